@@ -1,0 +1,104 @@
+package column
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Take returns the given rows of an array of any type, in the order given.
+func Take(mem memory.Allocator, a arrow.Array, rows []int32) (arrow.Array, error) {
+	if Width(a.DataType()) < 0 {
+		return takeBySlices(mem, a, rows)
+	}
+	v, b := Of(a), New(mem, a.DataType(), len(rows))
+	switch v.Width {
+	case 8:
+		take(As[uint64](b.Data), As[uint64](v.Data), rows)
+	case 4:
+		take(As[uint32](b.Data), As[uint32](v.Data), rows)
+	case 2:
+		take(As[uint16](b.Data), As[uint16](v.Data), rows)
+	case 0:
+		b.Reserve(v.Size() / max(v.Len, 1) * len(rows))
+		fallthrough
+	default:
+		for i, row := range rows {
+			b.Put(i, v.Bytes(int(row)))
+		}
+	}
+	if v.MayHaveNulls() {
+		for i, row := range rows {
+			if v.Null(int(row)) {
+				b.MarkNull(i)
+			}
+		}
+	}
+	return b.Finish(), nil
+}
+
+func take[T Number](to, from []T, rows []int32) {
+	for i, row := range rows {
+		to[i] = from[row]
+	}
+}
+
+func takeBySlices(mem memory.Allocator, a arrow.Array, rows []int32) (arrow.Array, error) {
+	slices := []arrow.Array{array.NewSlice(a, 0, 0)}
+	defer func() { Release(slices) }()
+	for from := 0; from < len(rows); {
+		to := from + 1
+		for to < len(rows) && rows[to] == rows[to-1]+1 {
+			to++
+		}
+		slices = append(slices, array.NewSlice(a, int64(rows[from]), int64(rows[to-1])+1))
+		from = to
+	}
+	return array.Concatenate(slices, mem)
+}
+
+// TakeRecord is Take for every column of a record batch.
+func TakeRecord(mem memory.Allocator, record arrow.RecordBatch, rows []int32) (arrow.RecordBatch, error) {
+	arrays := make([]arrow.Array, record.NumCols())
+	for i, a := range record.Columns() {
+		var err error
+		if arrays[i], err = Take(mem, a, rows); err != nil {
+			Release(arrays)
+			return nil, err
+		}
+	}
+	return Record(record.Schema(), arrays, len(rows)), nil
+}
+
+// Concat joins views of one flat type into an array.
+func Concat(mem memory.Allocator, t arrow.DataType, views []View) arrow.Array {
+	rows, size := 0, 0
+	for i := range views {
+		rows, size = rows+views[i].Len, size+views[i].Size()
+	}
+	b := New(mem, t, rows)
+	if b.Width == 0 {
+		b.Reserve(size)
+	}
+	row, at := 0, 0
+	for i := range views {
+		v := &views[i]
+		if b.Width > 0 {
+			copy(b.Data[at:], v.Data)
+		} else {
+			copy(b.Data[at:], v.Data[v.Offsets[0]:v.Offsets[v.Len]])
+			for j, end := range v.Offsets[1:] {
+				b.Offsets[row+j+1] = end - v.Offsets[0] + int32(at)
+			}
+		}
+		b.CopyNulls(row, v)
+		row, at = row+v.Len, at+v.Size()
+	}
+	return b.Finish()
+}
+
+// Repeat returns an array that holds the first value of a flat array n times.
+func Repeat(mem memory.Allocator, a arrow.Array, n int) arrow.Array {
+	repeated, _ := Take(mem, a, make([]int32, n)) // Take fails only for types that are not flat.
+	return repeated
+}

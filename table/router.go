@@ -1,0 +1,128 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table/value"
+)
+
+// A Router finds the leaf of each row. It serves one goroutine.
+type Router struct {
+	table    *Table
+	encoders []*value.KeyEncoder
+	leaves   []int32
+	hashes   []uint64
+	ints     []int64
+}
+
+// NoLeaf is the leaf of a row that no partition holds.
+const NoLeaf = -1
+
+// NewRouter returns a Router for the table.
+func (t *Table) NewRouter() *Router {
+	r := &Router{table: t}
+	for _, l := range t.levels {
+		r.encoders = append(r.encoders, l.newEncoder(l.types))
+	}
+	return r
+}
+
+// Route returns each row's leaf, or NoLeaf. The arrays are the table's columns;
+// those that are not PartitionColumns may be nil. The result lasts until the next call.
+func (r *Router) Route(mem memory.Allocator, arrays []arrow.Array, rows int) []int32 {
+	clear(column.Resize(&r.leaves, rows))
+	for depth := range r.table.levels {
+		r.descend(mem, arrays, depth)
+	}
+	return r.leaves
+}
+
+// descend replaces each row's parent, which at first is 0, by its choice at one level.
+func (r *Router) descend(mem memory.Allocator, arrays []arrow.Array, depth int) {
+	l := &r.table.levels[depth]
+	inputs := Pick(arrays, l.columns)
+	if l.program != nil {
+		result, bad := l.program.Eval(mem, arrays, len(r.leaves))
+		defer result.Release()
+		for _, b := range bad {
+			r.leaves[b.Row] = NoLeaf
+		}
+		inputs = []arrow.Array{result}
+	}
+	var keys value.Keys
+	hashed := l.hashes()
+	if hashed {
+		r.hash(l, inputs)
+	} else {
+		keys = r.encoders[depth].Encode(inputs)
+	}
+	choosers := r.table.choosers[depth:]
+	for i, parent := range r.leaves {
+		if parent == NoLeaf {
+			continue
+		}
+		var choice int
+		if hashed {
+			choice = choosers[parent].byHash(r.hashes[i], l.mode)
+		} else {
+			choice = choosers[parent].byKey(keys.At(i))
+		}
+		if depth > 0 && choice != NoLeaf {
+			choice += r.table.firstLeaf[parent]
+		}
+		r.leaves[i] = int32(choice)
+	}
+}
+
+func (r *Router) hash(l *level, inputs []arrow.Array) {
+	clear(column.Resize(&r.hashes, len(r.leaves)))
+	if !l.takesRemainder() {
+		for i, a := range inputs {
+			l.types[i].Hash(r.hashes, a, l.mode == Oracle)
+		}
+		return
+	}
+	v := column.Of(inputs[0])
+	for i, n := range v.Int64s(arrow.IsUnsignedInteger(inputs[0].DataType().ID()), &r.ints) {
+		if !v.Null(i) {
+			r.hashes[i] = uint64(n)
+		}
+	}
+}
+
+// EncodeKey returns the encoded primary key with the given values. With fewer
+// values than the key has columns, it returns the prefix that such keys share.
+func (t *Table) EncodeKey(values []value.Datum) ([]byte, error) {
+	if len(values) > len(t.key) || slices.Contains(values, value.Null) {
+		return nil, t.keyMisfit(len(values))
+	}
+	return encodeTuple(t.Types(t.key), values, func(types []value.Type) *value.KeyEncoder {
+		return value.NewKeyEncoder(types, value.NoNulls)
+	})
+}
+
+// LeafOfKey returns the leaf that would hold the row with a primary key, or NoLeaf if none can.
+func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
+	if len(values) != len(t.key) || len(values) == 0 {
+		return NoLeaf, t.keyMisfit(len(values))
+	}
+	arrays := make([]arrow.Array, len(t.def.Columns))
+	for i, c := range t.key {
+		var err error
+		if arrays[c], err = t.def.Columns[c].Type.Array(values[i]); err != nil {
+			// A value that only a wider type can hold is no fault: there is just no such row.
+			_, err = t.EncodeKey(values)
+			return NoLeaf, err
+		}
+	}
+	return int(t.NewRouter().Route(memory.DefaultAllocator, arrays, 1)[0]), nil
+}
+
+func (t *Table) keyMisfit(given int) error {
+	return loaderr.New(loaderr.BadArgument, "The key of table %s has %d columns, none of them NULL; %d values were given", loaderr.Quote(t.def.Name), len(t.key), given)
+}

@@ -1,0 +1,101 @@
+package value
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strconv"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/directload/directload/loaderr"
+)
+
+// The floating-point kinds. They hold no NaN and no infinity.
+var (
+	KindFloat = define("FLOAT", kind{
+		class:   ClassFloat,
+		aliases: []string{"BINARY_FLOAT"},
+		declare: func(t *Type, args []int) {
+			if len(args) == 1 && args[0] > 24 {
+				t.Kind = "DOUBLE"
+			}
+		},
+		codec: func(t Type) codec { return float{32, t.Unsigned} },
+	})
+	KindDouble = define("DOUBLE", kind{
+		class:   ClassFloat,
+		aliases: []string{"REAL", "BINARY_DOUBLE"},
+		codec:   func(t Type) codec { return float{64, t.Unsigned} },
+	})
+)
+
+// The floating-point types.
+var (
+	Float32 = Type{Kind: KindFloat}
+	Float64 = Type{Kind: KindDouble}
+)
+
+var notFloat = &fault{loaderr.BadTime, "Incorrect value", "expected a finite number such as 1.5 or 2e-3"}
+
+type float struct {
+	size     int
+	unsigned bool
+}
+
+func (c float) arrowType() arrow.DataType {
+	if c.size == 32 {
+		return arrow.PrimitiveTypes.Float32
+	}
+	return arrow.PrimitiveTypes.Float64
+}
+
+func (c float) read(raw []byte) float64 {
+	if c.size == 32 {
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(raw)))
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(raw))
+}
+
+func (c float) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
+	// strconv alone would also take "inf", "nan" and hexadecimal.
+	var n numeral
+	if n.scan(text) != nil {
+		return nil, notFloat
+	}
+	text = trimSpace(text)
+	v, err := strconv.ParseFloat(unsafe.String(&text[0], len(text)), c.size)
+	if err != nil || c.unsigned && v < 0 {
+		return nil, outOfRange
+	}
+	if c.size == 32 {
+		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v))), nil
+	}
+	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v)), nil
+}
+
+func (c float) holds(raw []byte) bool {
+	v := c.read(raw)
+	return math.Abs(v) <= math.MaxFloat64 && (v >= 0 || !c.unsigned)
+}
+
+func (c float) format(dst, raw []byte, _ *Options) []byte {
+	return appendFloat(dst, c.read(raw), c.size)
+}
+
+// appendFloat writes the fewest digits that read back as v, with an exponent where MySQL uses one.
+func appendFloat(dst []byte, v float64, size int) []byte {
+	if abs := math.Abs(v); abs == 0 || abs >= 1e-15 && abs < 1e15 {
+		return strconv.AppendFloat(dst, v, 'f', -1, size)
+	}
+	return append(dst, bytes.Replace(strconv.AppendFloat(nil, v, 'e', -1, size), []byte("e+"), []byte("e"), 1)...)
+}
+
+func (c float) key(dst, raw []byte) []byte {
+	v := c.read(raw)
+	if v < 0 {
+		return binary.BigEndian.AppendUint64(dst, ^math.Float64bits(v))
+	}
+	return binary.BigEndian.AppendUint64(dst, math.Float64bits(v)|1<<63) // -0 is 0
+}

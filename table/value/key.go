@@ -1,0 +1,158 @@
+package value
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/directload/directload/internal/column"
+)
+
+// Nulls says where a KeyEncoder sorts NULL.
+type Nulls byte
+
+// With NullsFirst or NullsLast each part of a key starts with a byte below 0xff.
+const (
+	NoNulls Nulls = iota
+	NullsFirst
+	NullsLast
+)
+
+// Keys are byte strings that lie end to end.
+type Keys struct {
+	Data    []byte
+	Offsets []int32
+}
+
+// Len returns the number of keys.
+func (k Keys) Len() int { return len(k.Offsets) - 1 }
+
+// At returns key i.
+func (k Keys) At(i int) []byte { return k.Data[k.Offsets[i]:k.Offsets[i+1]] }
+
+// A KeyEncoder turns rows into byte strings that compare as the rows do, column
+// by column. Rows that are equal under their collations get equal keys, and no
+// key is a prefix of another. It serves one goroutine.
+type KeyEncoder struct {
+	nulls Nulls
+	parts []keyPart
+	keys  Keys
+}
+
+type keyPart struct {
+	codec           codec
+	isInt, unsigned bool
+	view            column.View
+	ints, scratch   []int64
+}
+
+// NewKeyEncoder returns an encoder for columns of the given types.
+func NewKeyEncoder(types []Type, nulls Nulls) *KeyEncoder {
+	e := &KeyEncoder{nulls: nulls, parts: make([]keyPart, len(types))}
+	for i, t := range types {
+		part := &e.parts[i]
+		part.codec = t.codec()
+		if c, ok := part.codec.(counter); ok {
+			part.isInt, part.unsigned = true, c.counts().unsigned
+		}
+	}
+	return e
+}
+
+// Encode returns the key of each row. There may be fewer columns than types,
+// which gives prefixes of keys. The result lasts until the next call.
+func (e *KeyEncoder) Encode(columns []arrow.Array) Keys {
+	parts := e.parts[:len(columns)]
+	allInts := e.nulls == NoNulls
+	for i := range parts {
+		part := &parts[i]
+		if part.view = column.Of(columns[i]); part.isInt {
+			part.ints = part.view.Int64s(part.unsigned, &part.scratch)
+		}
+		allInts = allInts && part.isInt
+	}
+	rows := columns[0].Len()
+	offsets := column.Resize(&e.keys.Offsets, rows+1)
+	offsets[0] = 0
+	if allInts {
+		data := column.Resize(&e.keys.Data, rows*len(parts)*longestIntKey)
+		e.keys.Data = data[:encodeIntKeys(data, offsets[1:], parts)]
+		return e.keys
+	}
+	data := e.keys.Data[:0]
+	for row := range rows {
+		for i := range parts {
+			data = parts[i].append(data, row, e.nulls)
+		}
+		offsets[row+1] = int32(len(data))
+	}
+	e.keys.Data = data
+	return e.keys
+}
+
+func (p *keyPart) append(dst []byte, row int, nulls Nulls) []byte {
+	if nulls != NoNulls {
+		if p.view.Null(row) {
+			return append(dst, 2*byte(nulls-NullsFirst))
+		}
+		dst = append(dst, 1)
+	}
+	if p.isInt {
+		return appendIntKey(dst, p.ints[row], p.unsigned)
+	}
+	return p.codec.key(dst, p.view.Bytes(row))
+}
+
+func encodeIntKeys(data []byte, ends []int32, parts []keyPart) (size int) {
+	for row := range ends {
+		for i := range parts {
+			size += putIntKey((*[longestIntKey]byte)(data[size:]), parts[i].ints[row], parts[i].unsigned)
+		}
+		ends[row] = int32(size)
+	}
+	return size
+}
+
+const longestIntKey = 9
+
+// putIntKey writes a byte for the sign and length, then the significant bytes.
+// Short keys leave room in the eight bytes that the sort looks at first, and a
+// number has the same key in every integer type.
+func putIntKey(dst *[longestIntKey]byte, v int64, unsigned bool) int {
+	sign := uint64(v >> 63)
+	if unsigned {
+		sign = 0
+	}
+	n := uint(bits.Len64(uint64(v)^sign)+7) / 8
+	dst[0] = byte(0x80+n) ^ byte(sign)
+	binary.BigEndian.PutUint64(dst[1:], uint64(v)<<((64-8*n)&63))
+	return int(n) + 1
+}
+
+func appendIntKey(dst []byte, v int64, unsigned bool) []byte {
+	dst = slices.Grow(dst, longestIntKey)
+	return dst[:len(dst)+putIntKey((*[longestIntKey]byte)(dst[len(dst):cap(dst)]), v, unsigned)]
+}
+
+// Widest returns a type that holds at least the values of t and gives them the
+// same keys, for bounds that lie outside t.
+func (t Type) Widest() Type {
+	switch c := t.codec().(type) {
+	case integer, bitField:
+		return Decimal(38, 0)
+	case shortDecimal, decimal:
+		if t.Length > 0 {
+			return Decimal(65, t.Scale)
+		}
+	case chars:
+		if c.binary && !c.pad {
+			return Bytes
+		}
+		if !c.pad {
+			return Type{Kind: KindLongText, Collation: t.Collation}
+		}
+	}
+	return t
+}

@@ -1,0 +1,132 @@
+package value
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
+)
+
+// Options are the settings under which values are read and printed. The zero
+// value means UTC and ISO dates.
+type Options struct {
+	// Zone is the time zone of TIMESTAMP text.
+	Zone *time.Location
+	// OracleDate and OracleTimestamp spell Oracle mode's DATE and TIMESTAMP.
+	OracleDate, OracleTimestamp TimeLayout
+	// EmptyIsNull reads empty text as NULL in columns that hold neither text nor bytes.
+	EmptyIsNull bool
+}
+
+// A TimeLayout reads and prints wall-clock times, held as times in UTC.
+type TimeLayout interface {
+	Parse(text []byte) (time.Time, error)
+	Append(dst []byte, t time.Time) []byte
+}
+
+// Texts is a column of fields that lie anywhere in one buffer. Parsing is
+// fastest with 64 spare bytes after the last field.
+type Texts struct {
+	Data  []byte
+	Spans []Span
+}
+
+// A Span is the place of a field in Texts.Data.
+type Span struct{ Start, End uint32 }
+
+// NullSpan stands for NULL.
+var NullSpan = Span{Start: 1<<32 - 1, End: 1<<32 - 1}
+
+// A Bad is a value that a type cannot hold. Err has no place yet.
+type Bad struct {
+	Row int
+	Err *loaderr.Error
+}
+
+// A fault is why a text is not a value. Faults are constants, so failing is cheap.
+type fault struct {
+	code            loaderr.Code
+	problem, remedy string
+}
+
+func (f *fault) error(t Type, text []byte) *loaderr.Error {
+	name := t.String()
+	if len(t.Members) > 8 {
+		name = string(t.Kind)
+	}
+	err := loaderr.New(f.code, "%s for %s: %s", f.problem, name, f.remedy)
+	err.Value = string(text)
+	return err
+}
+
+// A parsing is one call of Parse.
+type parsing struct {
+	Texts
+	typ     Type
+	codec   codec
+	options *Options
+	out     *column.Builder
+	bad     []Bad
+	raw     []byte
+}
+
+// A batchParser is a codec with a loop of its own for the usual spellings. It
+// leaves every other field to parsing.one.
+type batchParser interface{ parseAll(p *parsing) }
+
+// Parse converts texts to an array, which the caller releases. A field that
+// the type cannot hold becomes null and is listed, in order of rows.
+func (t Type) Parse(mem memory.Allocator, in Texts, o Options) (arrow.Array, []Bad) {
+	p := parsing{Texts: in, typ: t, codec: t.codec(), options: &o}
+	p.out = column.New(mem, p.codec.arrowType(), len(in.Spans))
+	if batch, ok := p.codec.(batchParser); ok {
+		batch.parseAll(&p)
+	} else {
+		p.each()
+	}
+	return p.out.Finish(), p.bad
+}
+
+func (p *parsing) each() {
+	for i := range p.Spans {
+		p.one(i)
+	}
+}
+
+// one stores field i by the general rules.
+func (p *parsing) one(i int) {
+	span := p.Spans[i]
+	if span == NullSpan || span.Start == span.End && p.options.EmptyIsNull && !p.typ.holdsEmpty() {
+		p.out.PutNull(i)
+		return
+	}
+	text := p.Data[span.Start:span.End]
+	raw, fault := p.codec.parse(p.raw[:0], text, p.options)
+	if fault != nil {
+		p.bad = append(p.bad, Bad{i, fault.error(p.typ, text)})
+		p.out.PutNull(i)
+		return
+	}
+	p.raw = raw
+	p.out.Put(i, raw)
+}
+
+func (t Type) holdsEmpty() bool {
+	class := t.Class()
+	return class == ClassBytes || class == ClassText && t.Kind != KindJSON
+}
+
+// Formatter returns a function that appends value i of an array of this type
+// as text, and nothing for a null. Parse reads that text back to the same value.
+func (t Type) Formatter(a arrow.Array, o Options) func(dst []byte, i int) []byte {
+	c, v := t.codec(), column.Of(a)
+	return func(dst []byte, i int) []byte {
+		if v.Null(i) {
+			return dst
+		}
+		return c.format(dst, v.Bytes(i), &o)
+	}
+}

@@ -1,0 +1,215 @@
+package value
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
+)
+
+// MaxRowSize is the most bytes of one row, and so of one value.
+const MaxRowSize = 64 << 20
+
+// The kinds of text. KindChar drops trailing spaces; KindPaddedChar, Oracle
+// mode's CHAR, adds them. KindVarchar2 counts bytes where KindVarchar counts characters.
+var (
+	KindChar       = defineSized("CHAR", chars{inChars: true, trim: true}, 1, 256, "CHARACTER", "NCHAR")
+	KindVarchar    = defineSized("VARCHAR", chars{inChars: true}, -1, 262144, "NVARCHAR", "NVARCHAR2")
+	KindVarchar2   = defineSized("VARCHAR2", chars{}, -1, 32767)
+	KindPaddedChar = defineSized("PADDED CHAR", chars{pad: true}, 1, 2000)
+	KindTinyText   = defineLarge("TINYTEXT", chars{limit: 1<<8 - 1})
+	KindText       = defineLarge("TEXT", chars{limit: 1<<16 - 1})
+	KindMediumText = defineLarge("MEDIUMTEXT", chars{limit: 1<<24 - 1})
+	KindLongText   = defineLarge("LONGTEXT", chars{limit: MaxRowSize}, "CLOB")
+)
+
+// The kinds of bytes. KindBinary pads with zero bytes.
+var (
+	KindBinary     = defineSized("BINARY", chars{binary: true, pad: true}, 1, 256)
+	KindVarbinary  = defineSized("VARBINARY", chars{binary: true}, -1, 1048576, "RAW")
+	KindTinyBlob   = defineLarge("TINYBLOB", chars{binary: true, limit: 1<<8 - 1})
+	KindBlob       = defineLarge("BLOB", chars{binary: true, limit: 1<<16 - 1})
+	KindMediumBlob = defineLarge("MEDIUMBLOB", chars{binary: true, limit: 1<<24 - 1})
+	KindLongBlob   = defineLarge("LONGBLOB", chars{binary: true, limit: MaxRowSize})
+)
+
+// String is UTF-8 text and Bytes is any bytes, both as long as a row may be.
+// They compare byte for byte, trailing spaces included.
+var (
+	String = Type{Kind: KindLongText}
+	Bytes  = Type{Kind: KindLongBlob}
+)
+
+// Varchar is a String of at most length characters.
+func Varchar(length int) Type { return Type{Kind: KindVarchar, Length: length} }
+
+func defineSized(name Kind, c chars, usual, most int, aliases ...string) Kind {
+	return define(name, kind{
+		class:   c.class(),
+		aliases: aliases,
+		declare: func(t *Type, args []int) { t.Length = argOr(args, 0, usual) },
+		args:    lengthArg,
+		check:   func(t Type) error { return within(t, "length", t.Length, 0, most) },
+		codec:   func(t Type) codec { return c.with(t.Length, t.Collation) },
+	})
+}
+
+func defineLarge(name Kind, c chars, aliases ...string) Kind {
+	return define(name, kind{
+		class:   c.class(),
+		aliases: aliases,
+		codec:   func(t Type) codec { return c.with(c.limit, t.Collation) },
+	})
+}
+
+var (
+	tooLong = &fault{loaderr.TooLong, "Data too long", "shorten it or use a longer type"}
+	notUTF8 = &fault{loaderr.BadCharacter, "Invalid UTF-8", "name the input's character set, or use a binary type"}
+)
+
+// chars is the codec of text and of bytes.
+type chars struct {
+	limit                      int
+	binary, inChars, trim, pad bool
+	collation                  Collation
+}
+
+func (c chars) with(limit int, collation Collation) chars {
+	if c.limit = limit; !c.binary {
+		c.collation = collation
+	}
+	return c
+}
+
+func (c chars) class() Class {
+	if c.binary {
+		return ClassBytes
+	}
+	return ClassText
+}
+
+func (c chars) arrowType() arrow.DataType {
+	if c.binary {
+		return arrow.BinaryTypes.Binary
+	}
+	return arrow.BinaryTypes.String
+}
+
+func (c chars) length(text []byte) int {
+	if c.inChars && len(text) > c.limit {
+		return utf8.RuneCount(text)
+	}
+	return len(text)
+}
+
+func (c chars) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
+	if !c.binary && !utf8.Valid(text) {
+		return nil, notUTF8
+	}
+	if c.trim {
+		text = bytes.TrimRight(text, " ")
+	}
+	if excess := c.length(text) - c.limit; excess > 0 {
+		// Spaces past the limit may go only where they have no meaning.
+		if !c.collation.padsSpaces() || len(text)-len(bytes.TrimRight(text, " ")) < excess {
+			return nil, tooLong
+		}
+		text = text[:len(text)-excess]
+	}
+	dst = append(dst, text...)
+	if c.pad {
+		padding := byte(' ')
+		if c.binary {
+			padding = 0
+		}
+		for range c.limit - len(text) {
+			dst = append(dst, padding)
+		}
+	}
+	return dst, nil
+}
+
+func (c chars) holds(raw []byte) bool { return c.fits(raw) && (c.binary || utf8.Valid(raw)) }
+
+// fits is holds, less the check of the encoding.
+func (c chars) fits(raw []byte) bool {
+	return c.length(raw) <= c.limit && (!c.pad || len(raw) == c.limit) && (!c.trim || len(raw) == 0 || raw[len(raw)-1] != ' ')
+}
+
+// holdsAll is holds for a whole column, nulls included.
+func (c chars) holdsAll(v *column.View) bool {
+	all := v.Data[v.Offsets[0]:v.Offsets[v.Len]]
+	ascii := c.binary || isASCII(all)
+	if !ascii && !utf8.Valid(all) {
+		return false
+	}
+	plain, start := ascii && !c.pad, v.Offsets[0]
+	for i, end := range v.Offsets[1:] {
+		if !plain || int(end-start) > c.limit || c.trim && end > start && v.Data[end-1] == ' ' {
+			raw := v.Data[start:end]
+			// Valid as a whole, each value is valid if it starts at a character.
+			if !c.fits(raw) && !v.Null(i) || !ascii && len(raw) > 0 && !utf8.RuneStart(raw[0]) {
+				return false
+			}
+		}
+		start = end
+	}
+	return true
+}
+
+func isASCII(text []byte) bool {
+	var all uint64
+	for ; len(text) >= 32; text = text[32:] {
+		all |= word(text, 0) | word(text, 8) | word(text, 16) | word(text, 24)
+	}
+	for _, c := range text {
+		all |= uint64(c)
+	}
+	return all&(0x80*eachByte) == 0
+}
+
+// parseAll copies the fields as they are and checks the column as a whole.
+// Only if that fails does it convert them one by one.
+func (c chars) parseAll(p *parsing) {
+	offsets, size := p.out.Offsets[1:][:len(p.Spans)], 0
+	var nulls uint32
+	for i, s := range p.Spans {
+		size += int(s.End - s.Start)
+		offsets[i] = int32(size)
+		nulls |= s.Start
+	}
+	p.out.Reserve(size)
+	gather(p.out.Data, p.Data, p.Spans)
+	if !c.holdsAll(&column.View{Len: len(p.Spans), Data: p.out.Data, Offsets: p.out.Offsets}) {
+		p.each()
+		return
+	}
+	if nulls == NullSpan.Start {
+		for i, s := range p.Spans {
+			if s == NullSpan {
+				p.out.MarkNull(i)
+			}
+		}
+	}
+}
+
+// gather copies fields end to end. dst must have room for them and column.Slack.
+func gather(dst, data []byte, spans []Span) {
+	at, limit := 0, quickLimit(data)
+	for _, s := range spans {
+		n := int(s.End - s.Start)
+		if n <= column.ShortMove && s.Start < limit {
+			column.MoveShort(column.At(dst, at), column.At(data, int(s.Start)))
+		} else if n > 0 {
+			copy(dst[at:], data[s.Start:s.End])
+		}
+		at += n
+	}
+}
+
+func (chars) format(dst, raw []byte, _ *Options) []byte { return append(dst, raw...) }
+
+func (c chars) key(dst, raw []byte) []byte { return c.collation.AppendKey(dst, raw) }
