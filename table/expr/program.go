@@ -55,3 +55,11 @@ func (p *Program) Eval(_ memory.Allocator, columns []arrow.Array, _ int) (arrow.
 	columns[p.input].Retain()
 	return columns[p.input], nil
 }
+
+// Evaluate computes an expression that reads no column, and returns it as a literal.
+func Evaluate(n *Node, _ Scope) (*Node, error) {
+	if n.Op == OpLiteral {
+		return n, nil
+	}
+	return nil, loaderr.New(loaderr.NotSupported, "Only literals are supported")
+}
