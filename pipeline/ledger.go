@@ -1,0 +1,108 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/directload/directload/loaderr"
+)
+
+// Counts say what became of the rows of a run. After a clean run that ends in a
+// table, Read = Stored + Replaced + Skipped + Rejected + Filtered.
+type Counts struct {
+	// Read counts the data rows of the input, without skipped lines.
+	Read   int64
+	Stored int64
+	// Replaced rows gave way to a later row of the input with their key.
+	Replaced int64
+	// Skipped rows gave way to an earlier or a stored row.
+	Skipped  int64
+	Rejected int64
+	// Filtered rows were dropped by a stage.
+	Filtered int64
+	// Displaced counts the rows that were in the table, and gave way to a Stored row.
+	Displaced int64
+}
+
+func (c *Counts) add(d Counts) {
+	c.Read += d.Read
+	c.Stored += d.Stored
+	c.Replaced += d.Replaced
+	c.Skipped += d.Skipped
+	c.Rejected += d.Rejected
+	c.Filtered += d.Filtered
+	c.Displaced += d.Displaced
+}
+
+// accounted is the number of rows whose way has ended.
+func (c *Counts) accounted() int64 {
+	return c.Stored + c.Replaced + c.Skipped + c.Rejected + c.Filtered
+}
+
+type rejection struct {
+	ordinal Ordinal
+	err     *loaderr.Error
+	fatal   bool
+}
+
+// A ledger knows a run's inputs, and judges its bad rows.
+type ledger struct {
+	inputsMu   sync.Mutex
+	inputs     []string
+	inputBytes int64
+
+	tallyMu   sync.Mutex
+	tolerated int64
+}
+
+func (l *ledger) addInput(name string, size int64) (int, error) {
+	l.inputsMu.Lock()
+	defer l.inputsMu.Unlock()
+	if len(l.inputs) == MaxInputs {
+		return 0, loaderr.New(loaderr.NotSupported, "A load may have at most %d inputs", MaxInputs)
+	}
+	if l.inputBytes += size; size < 0 || l.inputBytes < size {
+		l.inputBytes = -1
+	}
+	l.inputs = append(l.inputs, name)
+	return len(l.inputs) - 1, nil
+}
+
+func (l *ledger) totalBytes() int64 {
+	l.inputsMu.Lock()
+	defer l.inputsMu.Unlock()
+	return max(l.inputBytes, 0)
+}
+
+func (l *ledger) place(row Ordinal) (file string, line int64) {
+	l.inputsMu.Lock()
+	defer l.inputsMu.Unlock()
+	if input := int(row >> lineBits); input < len(l.inputs) {
+		file = l.inputs[input]
+	}
+	return file, int64(row & (1<<lineBits - 1))
+}
+
+// tally judges rejections that have reached the end of the stream, and returns the one that fails the run.
+func (l *ledger) tally(rejects []rejection, o *Options) error {
+	if len(rejects) == 0 {
+		return nil
+	}
+	l.tallyMu.Lock()
+	defer l.tallyMu.Unlock()
+	slices.SortStableFunc(rejects, byOrdinal)
+	for _, r := range rejects {
+		r.err.File, r.err.Line = l.place(r.ordinal)
+		if r.fatal || l.tolerated >= o.MaxErrors {
+			return r.err
+		}
+		l.tolerated++
+		if o.Rejects != nil {
+			if err := guard(func() error { return o.Rejects(r.err) }); err != nil {
+				return fmt.Errorf("handling a rejected row: %w", err)
+			}
+		}
+	}
+	return nil
+}
