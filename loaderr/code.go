@@ -77,6 +77,25 @@ const (
 	ExchangeMismatch    Code = 1736
 )
 
+// Errors that only SQL statements meet.
+const (
+	NoDatabaseToDrop   Code = 1008
+	AccessDenied       Code = 1044
+	NoDatabaseSelected Code = 1046
+	NoTableToDrop      Code = 1051
+	SeveralKeys        Code = 1068
+	StatementTooLarge  Code = 1153
+	NullableKey        Code = 1171
+	UnknownVariable    Code = 1193
+	GlobalVariable     Code = 1229
+	BadVariableValue   Code = 1231
+	ReadOnlyVariable   Code = 1238
+	UnknownTimeZone    Code = 1298
+	NoPartitionToDrop  Code = 1507
+	LastPartition      Code = 1508
+	OnlyRangeOrList    Code = 1512
+)
+
 func (c Code) Error() string { return "error " + strconv.Itoa(int(c)) }
 
 // SQLState is the five-character state that goes with the number.
@@ -106,7 +125,7 @@ func (c Code) SQLState() string {
 		return "53100"
 	case TableExists:
 		return "42S01"
-	case UnknownTable:
+	case UnknownTable, NoTableToDrop:
 		return "42S02"
 	case DuplicateColumn:
 		return "42S21"
@@ -114,8 +133,13 @@ func (c Code) SQLState() string {
 		return "42S22"
 	case NotSupported:
 		return "0A000"
+	case NoDatabaseSelected:
+		return "3D000"
+	case StatementTooLarge:
+		return "08S01"
 	case UnknownDatabase, Syntax, BadDefault, KeyTooLong, UnknownKeyColumn, BadLength, BadDelimiter,
-		BadName, ColumnRepeated, NoColumns, UnknownCharset, BadKeyType:
+		BadName, ColumnRepeated, NoColumns, UnknownCharset, BadKeyType,
+		AccessDenied, SeveralKeys, NullableKey, BadVariableValue:
 		return "42000"
 	}
 	return "HY000"

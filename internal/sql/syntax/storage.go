@@ -1,0 +1,46 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
+)
+
+// A StorageOption tells MySQL or OceanBase how or where to keep rows. It means nothing here.
+type StorageOption struct{}
+
+var storageSettings = wordSet(`ENGINE ROW_FORMAT COMPRESSION KEY_BLOCK_SIZE AVG_ROW_LENGTH MAX_ROWS MIN_ROWS PACK_KEYS CHECKSUM
+	DELAY_KEY_WRITE STATS_PERSISTENT STATS_AUTO_RECALC STATS_SAMPLE_PAGES TABLESPACE AUTOEXTEND_SIZE ENCRYPTION
+	REPLICA_NUM BLOCK_SIZE USE_BLOOM_FILTER ENABLE_MACRO_BLOCK_BLOOM_FILTER TABLET_SIZE PCTFREE PCTUSED INITRANS MAXTRANS
+	TABLEGROUP PRIMARY_ZONE LOCALITY TABLE_MODE DUPLICATE_SCOPE DUPLICATE_READ_CONSISTENCY PROGRESSIVE_MERGE_NUM
+	LOB_INROW_THRESHOLD MICRO_INDEX_CLUSTERED AUTO_INCREMENT_MODE ORGANIZATION PARALLEL`)
+
+// storagePhrases take no value. A phrase comes before those that it starts with.
+var storagePhrases = []string{
+	"COMPRESS FOR ARCHIVE HIGH", "COMPRESS FOR ARCHIVE LOW", "COMPRESS FOR ARCHIVE", "COMPRESS FOR QUERY LOW", "COMPRESS FOR QUERY",
+	"COMPRESS FOR OLTP", "COMPRESS BASIC", "COMPRESS", "NOCOMPRESS", "NOPARALLEL", "LOGGING", "NOLOGGING",
+	"ENABLE ROW MOVEMENT", "DISABLE ROW MOVEMENT", "STORAGE DISK", "STORAGE MEMORY",
+}
+
+// Parse implements participle.Parseable.
+func (*StorageOption) Parse(tokens *lexer.PeekingLexer) error {
+	p := newParser(tokens)
+	for _, phrase := range storagePhrases {
+		if p.accept(strings.Fields(phrase)...) {
+			return nil
+		}
+	}
+	if !p.accept("DATA", "DIRECTORY") && !p.accept("INDEX", "DIRECTORY") && !p.accept("STORAGE", "ENGINE") {
+		if !storageSettings[p.word()] {
+			return participle.NextMatch
+		}
+		p.Next()
+	}
+	p.accept("=")
+	if p.Peek().EOF() || p.Peek().Type == symbolToken {
+		p.fail("expected the value of the option")
+	}
+	p.Next()
+	return p.err
+}
