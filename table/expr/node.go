@@ -2,7 +2,10 @@
 // them on whole Arrow batches.
 package expr
 
-import "github.com/directload/directload/table/value"
+import (
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table/value"
+)
 
 // A Node is a column, a literal, or an operator or function with its arguments.
 // It marshals to JSON, and the catalog stores it so.
@@ -43,4 +46,31 @@ func (n *Node) Columns() []string {
 		names = append(names, arg.Columns()...)
 	}
 	return names
+}
+
+// The limits of a tree.
+const (
+	maxDepth = 1000
+	maxNodes = 1 << 20
+)
+
+// Check reports a tree that is too large to walk, or that lacks a node. Compile calls it.
+func (n *Node) Check() error {
+	budget := maxNodes
+	return n.check(maxDepth, &budget)
+}
+
+func (n *Node) check(depth int, budget *int) error {
+	if n == nil {
+		return loaderr.New(loaderr.BadArgument, "An expression lacks one of its parts")
+	}
+	if *budget--; depth == 0 || *budget < 0 {
+		return loaderr.New(loaderr.NotSupported, "An expression of more than %d levels or %d parts is not supported", maxDepth, maxNodes)
+	}
+	for _, arg := range n.Args {
+		if err := arg.check(depth-1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
 }

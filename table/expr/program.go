@@ -1,12 +1,13 @@
 package expr
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table/value"
 )
 
@@ -30,36 +31,77 @@ type Scope struct {
 
 // A Program is a compiled expression. Several goroutines may use it at once.
 type Program struct {
-	input int
-	typ   value.Type
+	root  term
+	slots int
 }
 
-// Compile checks an expression against a scope.
+// Compile checks an expression against a scope. Its constant parts are computed once, here.
 func Compile(n *Node, scope Scope) (*Program, error) {
-	for i, in := range scope.Inputs {
-		if n.Op == OpColumn && in.Name == n.Name {
-			return &Program{i, in.Type}, nil
-		}
+	return compile(n, scope, (*compiler).shown)
+}
+
+// CompileFor is Compile for a value that goes into a column of the given type.
+// A value that the type cannot hold fails its row.
+func CompileFor(to value.Type, n *Node, scope Scope) (*Program, error) {
+	return compile(n, scope, func(c *compiler, t term) term { return c.convert(t, to) })
+}
+
+// CompileCondition is Compile for a WHERE clause. The result is a BIGINT: 1, 0 or NULL.
+func CompileCondition(n *Node, scope Scope) (*Program, error) {
+	return compile(n, scope, (*compiler).asTruth)
+}
+
+func compile(n *Node, scope Scope, finish func(*compiler, term) term) (*Program, error) {
+	if err := n.Check(); err != nil {
+		return nil, err
 	}
-	return nil, loaderr.New(loaderr.NotSupported, "Only plain columns are supported")
+	c := newCompiler(scope)
+	root := finish(c, c.compile(n))
+	if c.err != nil {
+		return nil, c.err
+	}
+	return &Program{root, c.slots}, nil
 }
 
 // Type returns the type of the program's results.
-func (p *Program) Type() value.Type { return p.typ }
+func (p *Program) Type() value.Type { return p.root.typ }
 
 // Eval computes one value for each of the rows of columns, which match the
 // scope's Inputs; a column that the program does not read may be nil. The
 // caller releases the result. A row that cannot be computed is null and is
 // listed, in order of rows.
-func (p *Program) Eval(_ memory.Allocator, columns []arrow.Array, _ int) (arrow.Array, []value.Bad) {
-	columns[p.input].Retain()
-	return columns[p.input], nil
+func (p *Program) Eval(mem memory.Allocator, columns []arrow.Array, rows int) (arrow.Array, []value.Bad) {
+	if input := p.root.input; input != nil {
+		columns[*input].Retain()
+		return columns[*input], nil
+	}
+	f := frames.Get().(*frame)
+	defer f.recycle()
+	f.start(mem, columns, rows, p.slots)
+	v := p.root.eval(f)
+	if len(f.bad) > 0 {
+		v.nulls = f.union(v.nulls)
+		for _, bad := range f.bad {
+			v.nulls[bad.Row] = true
+		}
+	}
+	result := f.store(&v, p.root.typ)
+	slices.SortStableFunc(f.bad, func(a, b value.Bad) int { return cmp.Compare(a.Row, b.Row) })
+	return result, slices.CompactFunc(f.bad, func(a, b value.Bad) bool { return a.Row == b.Row })
 }
 
 // Evaluate computes an expression that reads no column, and returns it as a literal.
-func Evaluate(n *Node, _ Scope) (*Node, error) {
-	if n.Op == OpLiteral {
-		return n, nil
+func Evaluate(n *Node, scope Scope) (*Node, error) {
+	scope.Inputs = nil
+	p, err := Compile(n, scope)
+	if err != nil {
+		return nil, err
 	}
-	return nil, loaderr.New(loaderr.NotSupported, "Only literals are supported")
+	result, bad := p.Eval(garbageCollected, nil, 1)
+	if len(bad) > 0 {
+		return nil, bad[0].Err
+	}
+	return Literal(p.Type().Datum(result, 0), p.Type()), nil
 }
+
+var garbageCollected = memory.NewGoAllocator()

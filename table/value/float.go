@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -73,6 +74,45 @@ func (c float) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v))), nil
 	}
 	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v)), nil
+}
+
+func (c float) parseAll(p *parsing) {
+	if c.size != 64 || c.unsigned {
+		p.each()
+		return
+	}
+	out := column.As[float64](p.out.Data)
+	for i, s := range p.Spans {
+		var ok bool
+		if s.End-s.Start-1 < 15 {
+			out[i], ok = shortDouble(p.Data[s.Start:s.End])
+		}
+		if !ok {
+			p.one(i)
+		}
+	}
+}
+
+// shortDouble reads [-]digits[.digits] of 1 to 15 bytes. The digits and the
+// power of ten are both exact, so their quotient is correctly rounded.
+func shortDouble(text []byte) (v float64, ok bool) {
+	sign := 1.0
+	if text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	var digits int64
+	places := 0
+	for i, c := range text {
+		switch {
+		case isDigit(c):
+			digits = digits*10 + int64(c-'0')
+		case c == '.' && places == 0 && i < len(text)-1:
+			places = len(text) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	return sign * float64(digits) / float64(int64(pow10(places))), len(text) > 0
 }
 
 func (c float) holds(raw []byte) bool {
