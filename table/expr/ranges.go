@@ -169,7 +169,7 @@ func (f *rangeFinder) nearest(t term) (bound term, exact bool) {
 			return term{}, false
 		}
 	default:
-		if t = f.exactIfConstant(t); !isExact(t.typ) && !(isFloat(t.typ) && isFloat(f.typ)) {
+		if t = f.exactIfConstant(t); !isExact(t.typ) && (!isFloat(t.typ) || !isFloat(f.typ)) {
 			return term{}, false
 		}
 	}

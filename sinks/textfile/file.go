@@ -1,0 +1,96 @@
+package textfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/directload/directload/loaderr"
+)
+
+// A pendingFile is written under a hidden name beside its path.
+type pendingFile struct {
+	path string
+	file *os.File
+}
+
+func createPending(path string) (*pendingFile, error) {
+	p := &pendingFile{path: path}
+	_, err := os.Lstat(path)
+	if err == nil {
+		return nil, p.explain(fs.ErrExist)
+	}
+	hidden := filepath.Join(filepath.Dir(path), ".directload-"+rand.Text())
+	if p.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return nil, p.explain(err)
+	}
+	return p, nil
+}
+
+func (p *pendingFile) write(text []byte) error {
+	_, err := p.file.Write(text)
+	return p.explain(err)
+}
+
+func (p *pendingFile) sync() error { return p.explain(errors.Join(p.file.Sync(), p.file.Close())) }
+
+// publish makes a link, which unlike a rename never replaces a file.
+func (p *pendingFile) publish() error {
+	err := os.Link(p.file.Name(), p.path)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
+		err = p.claimAndRename()
+	}
+	if err != nil {
+		return p.explain(err)
+	}
+	dir, err := vfs.Default.OpenDir(filepath.Dir(p.path))
+	if err == nil {
+		err = errors.Join(dir.Sync(), dir.Close())
+	}
+	if err != nil {
+		_ = os.Remove(p.path) // The first error is the one to report.
+	}
+	return p.explain(err)
+}
+
+// claimAndRename serves file systems that have no links. There the file is empty for a moment.
+func (p *pendingFile) claimAndRename() error {
+	claim, err := os.OpenFile(p.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(claim.Close(), os.Rename(p.file.Name(), p.path)); err != nil {
+		_ = os.Remove(p.path)
+	}
+	return err
+}
+
+// discard removes the hidden name.
+func (p *pendingFile) discard() error {
+	_ = p.file.Close() // It is closed already, unless the run has failed.
+	if err := os.Remove(p.file.Name()); !errors.Is(err, fs.ErrNotExist) {
+		return p.explain(err)
+	}
+	return nil
+}
+
+func (p *pendingFile) explain(err error) error {
+	var hidden *fs.PathError
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrExist):
+		return loaderr.New(loaderr.FileExists, "File %s already exists; remove it or choose another name", loaderr.Quote(p.path))
+	case errors.As(err, &hidden):
+		err = hidden.Err
+	}
+	code := loaderr.CodeOf(err)
+	if errors.Is(err, fs.ErrNotExist) {
+		code = loaderr.NoSuchFile
+	}
+	return loaderr.New(code, "Cannot write file %s: %w", loaderr.Quote(p.path), err)
+}
