@@ -8,6 +8,15 @@ import (
 	"github.com/directload/directload/table/value"
 )
 
+// A claim is how firmly text holds to its collation when it meets other text.
+type claim uint8
+
+const (
+	literalClaim claim = iota
+	columnClaim
+	explicitClaim
+)
+
 // A term is a compiled Node.
 type term struct {
 	// typ is zero only for the literal NULL.
@@ -15,8 +24,7 @@ type term struct {
 	// scale is the number of digits after the point that an exact number
 	// carries. After a division that is more than its type shows.
 	scale int
-	// weak text yields its collation to a column's.
-	weak bool
+	claim claim
 	// hex marks a literal of bytes, which in arithmetic is a number.
 	hex bool
 	// truth marks a term whose values are only 1, 0 and NULL.
@@ -118,7 +126,7 @@ func (c *compiler) column(name string) term {
 		return c.refuse(loaderr.New(loaderr.UnknownColumn, "Unknown column %s", loaderr.Quote(name)))
 	}
 	typ := c.Inputs[i].Type
-	return term{typ: typ, scale: scaleOf(typ), input: &i, eval: func(f *frame) vector { return f.load(f.columns[i], typ) }}
+	return term{typ: typ, scale: scaleOf(typ), claim: columnClaim, input: &i, eval: func(f *frame) vector { return f.load(f.columns[i], typ) }}
 }
 
 func (c *compiler) literal(d value.Datum, typ value.Type) term {
@@ -139,7 +147,7 @@ func (c *compiler) literal(d value.Datum, typ value.Type) term {
 	}
 	f := &frame{size: 1}
 	t := constant(typ, f.load(a, typ))
-	t.weak, t.hex = true, typ.Class() == value.ClassBytes
+	t.hex = typ.Class() == value.ClassBytes
 	return t
 }
 
@@ -148,9 +156,7 @@ func constant(typ value.Type, one vector) term {
 }
 
 func null(typ value.Type) term {
-	t := constant(typ, vector{nulls: []bool{true}, ints: []int64{0}, floats: []float64{0}, Texts: value.Texts{Spans: []value.Span{{}}}})
-	t.weak = true
-	return t
+	return constant(typ, vector{nulls: []bool{true}, ints: []int64{0}, floats: []float64{0}, Texts: value.Texts{Spans: []value.Span{{}}}})
 }
 
 func integer(n int64) term {
@@ -170,10 +176,12 @@ func (c *compiler) constantText(t term, role string) string {
 
 // derive makes a term of a function of args, and computes it now if they are all constant.
 func (c *compiler) derive(typ value.Type, args []term, eval func(*frame) vector) term {
-	t, fixed := term{typ: typ, scale: scaleOf(typ), weak: true, eval: eval}, c.err == nil
+	t, fixed := term{typ: typ, scale: scaleOf(typ), eval: eval}, c.err == nil
 	for _, arg := range args {
 		fixed = fixed && arg.constant != nil
-		t.weak = t.weak && (arg.weak || !isText(arg.typ))
+		if isText(arg.typ) {
+			t.claim = max(t.claim, arg.claim)
+		}
 	}
 	if fixed {
 		f := new(frame)

@@ -64,12 +64,16 @@ func (c *compiler) cast(t term, to value.Type) term {
 		return c.refuse(err)
 	}
 	switch {
-	case to.Class() == value.ClassText && to.Collation == value.Exact && to.Kind != value.KindJSON:
-		to.Collation = c.textType().Collation
-		fallthrough
 	case isText(to):
+		claim := explicitClaim
+		if to.Collation == value.Exact {
+			claim = literalClaim
+		}
+		if claim == literalClaim && to.Class() == value.ClassText && to.Kind != value.KindJSON {
+			to.Collation = c.textType().Collation
+		}
 		t = c.parse(c.asText(t), to, c.Options)
-		t.weak = true
+		t.claim = claim
 		return t
 	case to.Class() == value.ClassDate:
 		return c.dateOf(t)

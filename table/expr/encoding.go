@@ -54,7 +54,7 @@ func (c *compiler) encode(t term, spell func(dst, text []byte) []byte) term {
 	t = c.texts(c.textType(), []term{c.asText(t)}, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
 		return spell(dst, in[0].text(i)), nil
 	})
-	t.weak = true
+	t.claim = literalClaim
 	return t
 }
 
@@ -101,6 +101,6 @@ func (c *compiler) digest(t term, newHash func() hash.Hash) term {
 			return hex.AppendEncode(dst, h.Sum(room)), nil
 		})
 	})
-	t.weak = true
+	t.claim = literalClaim
 	return t
 }

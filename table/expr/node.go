@@ -3,6 +3,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table/value"
 )
@@ -46,6 +48,11 @@ func (n *Node) Columns() []string {
 		names = append(names, arg.Columns()...)
 	}
 	return names
+}
+
+// Equal reports whether two trees are written alike.
+func (n *Node) Equal(m *Node) bool {
+	return n.Op == m.Op && n.Name == m.Name && n.Value == m.Value && n.Type.Equal(m.Type) && slices.EqualFunc(n.Args, m.Args, (*Node).Equal)
 }
 
 // The limits of a tree.

@@ -17,6 +17,7 @@ var (
 	tokens = regexp.MustCompile(`[()]|'[^']*'|[^\s()]+`)
 	casts  = map[string]value.Type{
 		":signed": value.Int64, ":unsigned": value.Uint64, ":char": value.String, ":date": value.Date, ":binary": value.Bytes,
+		":bin":     {Kind: value.KindLongText, Collation: value.Bin},
 		":decimal": value.Decimal(5, 2), ":datetime": {Kind: value.KindDatetime}, ":time": {Kind: value.KindTime}, ":year": {Kind: value.KindYear},
 	}
 )

@@ -30,6 +30,7 @@ const (
 	OpCase    = "CASE"     // (when, then, ...[, else]); a simple CASE is rewritten with =
 	// OpCast converts its argument to Node.Type. SIGNED is value.Int64,
 	// UNSIGNED value.Uint64, CHAR value.String and BINARY value.Bytes.
+	// Text with a Collation stands for COLLATE.
 	OpCast = "CAST"
 )
 

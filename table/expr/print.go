@@ -36,6 +36,8 @@ func (n *Node) SQL(oracle bool) string {
 		return "COUNT(DISTINCT " + strings.Join(args, ", ") + ")"
 	case n.Op == OpCase:
 		return caseSQL(args)
+	case n.Op == OpCast && count == 1 && n.Type.Kind == value.KindLongText && n.Type.Collation != value.Exact:
+		return "(" + operands[0] + " COLLATE " + n.Type.Collation.String() + ")"
 	case n.Op == OpCast && count == 1:
 		return "CAST(" + args[0] + " AS " + castTarget(n.Type, oracle) + ")"
 	case (n.Op == "DATE_ADD" || n.Op == "DATE_SUB") && count == 3:

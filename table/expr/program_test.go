@@ -52,6 +52,7 @@ func TestComparisonAndLogic(t *testing.T) {
 	newSample().check(t, `
 (= ci 'EA') => 1|0|NULL
 (= bin 'b') => 0|0|0
+(= ci (:bin 'B')) => 0|0|NULL
 (= ci bin) => 0|0|NULL
 (> u -1) => 1|1|1
 (= n '9223372036854775806') => 0|NULL|0

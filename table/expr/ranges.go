@@ -165,7 +165,7 @@ func (f *rangeFinder) nearest(t term) (bound term, exact bool) {
 	case isClock(f.typ):
 		t = f.asClock(t)
 	case isText(f.typ):
-		if !isText(t.typ) || isBytes(t.typ) && !isBytes(f.typ) {
+		if !isText(t.typ) || t.claim == explicitClaim || isBytes(t.typ) && !isBytes(f.typ) {
 			return term{}, false
 		}
 	default:
@@ -175,7 +175,7 @@ func (f *rangeFinder) nearest(t term) (bound term, exact bool) {
 	}
 	if isText(f.typ) {
 		bound = f.parse(t, f.typ, f.Options)
-		bound.weak = false
+		bound.claim = columnClaim
 	} else {
 		bound = f.cast(t, f.typ)
 	}

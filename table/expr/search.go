@@ -145,7 +145,7 @@ func (c *compiler) like(args []term) term {
 func (c *compiler) locate(text, sought term, start []term) term {
 	args := append(each([]term{text, sought}, c.asText), append(each(start, c.asCount), integer(1))[0])
 	typ := c.textType(args[0])
-	if args[0].weak {
+	if args[0].claim < args[1].claim {
 		typ = c.textType(args[:2]...)
 	}
 	return c.strict(value.Int64, args, func(f *frame, in []vector, out *vector) {

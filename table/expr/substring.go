@@ -40,7 +40,7 @@ func (c *compiler) part(text term, more []term, pick func(text []byte, unit char
 			out.Spans[i] = value.Span{Start: start + uint32(from), End: start + uint32(to)}
 		}
 	})
-	t.weak = text.weak
+	t.claim = text.claim
 	return t
 }
 

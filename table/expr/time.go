@@ -83,6 +83,8 @@ func init() {
 	define("NOW,CURRENT_TIMESTAMP,LOCALTIME,LOCALTIMESTAMP,SYSDATE", 0, 1, func(c *compiler, args []term) term { return c.now(c.Options.Zone, args) })
 	define("SYSTIMESTAMP", 0, 0, func(c *compiler, _ []term) term { return c.now(c.Options.Zone, []term{integer(6)}) })
 	define("UTC_TIMESTAMP", 0, 1, func(c *compiler, args []term) term { return c.now(time.UTC, args) })
+	define("UTC_DATE", 0, 0, func(c *compiler, _ []term) term { return c.dateOf(c.now(time.UTC, nil)) })
+	define("UTC_TIME", 0, 1, func(c *compiler, args []term) term { return c.asClock(c.now(time.UTC, args)) })
 	define("CURTIME,CURRENT_TIME", 0, 1, func(c *compiler, args []term) term { return c.asClock(c.now(c.Options.Zone, args)) })
 	define("CURDATE,CURRENT_DATE", 0, 0, func(c *compiler, _ []term) term {
 		now := c.now(c.Options.Zone, nil)

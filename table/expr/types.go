@@ -111,19 +111,20 @@ func (c *compiler) decimalType(whole, scale int) value.Type {
 }
 
 // textType returns the type of text computed from args. Bytes among them make
-// it bytes; a column's collation beats a literal's, and a stricter one a laxer.
+// it bytes; the firmest claim decides the collation, and then the stricter one.
 func (c *compiler) textType(args ...term) value.Type {
 	if some(args, isBytes) {
 		return value.Bytes
 	}
-	t, chosen := value.String, false
+	t, firmest := value.String, literalClaim
 	if !c.Oracle {
 		t.Collation = value.GeneralCI
 	}
 	for _, arg := range args {
 		collation := arg.typ.Collation
-		if isText(arg.typ) && !arg.weak && (!chosen || collation == value.Bin || collation == value.Exact) {
-			t.Collation, chosen = collation, true
+		strict := arg.claim != literalClaim && (collation == value.Bin || collation == value.Exact)
+		if isText(arg.typ) && (arg.claim > firmest || arg.claim == firmest && strict) {
+			t.Collation, firmest = collation, arg.claim
 		}
 	}
 	return t
