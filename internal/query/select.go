@@ -1,6 +1,6 @@
 // Package query answers a SELECT over one table, as a stream of Arrow batches.
 //
-//	source, err := query.Stored(snapshot, "orders")
+//	source, err := query.Stored(snapshot, name)
 //	plan, err := query.Prepare(statement, source, settings)
 //	for batch, err := range plan.Rows(ctx) { ... }
 package query

@@ -65,11 +65,10 @@ func (c *compiler) cast(t term, to value.Type) term {
 	}
 	switch {
 	case isText(to):
-		claim := explicitClaim
-		if to.Collation == value.Exact {
-			claim = literalClaim
-		}
-		if claim == literalClaim && to.Class() == value.ClassText && to.Kind != value.KindJSON {
+		claim := literalClaim
+		if to.Collation != value.Exact && to.Kind == value.KindLongText {
+			claim = explicitClaim
+		} else if to.Collation == value.Exact && to.Class() == value.ClassText && to.Kind != value.KindJSON {
 			to.Collation = c.textType().Collation
 		}
 		t = c.parse(c.asText(t), to, c.Options)

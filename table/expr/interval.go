@@ -29,6 +29,7 @@ func init() {
 			return c.shift(t, args[1], unit, sign)
 		})
 	}
+	define("TIMESTAMPADD", 3, 3, func(c *compiler, args []term) term { return c.shift(c.asMoment(args[2]), args[1], c.unit(args[0]), 1) })
 	define("DATEDIFF", 2, 2, func(c *compiler, args []term) term {
 		return c.elapsed(c.dateOf(args[1]), c.dateOf(args[0]), "DAY")
 	})
