@@ -71,7 +71,7 @@ func (p *parser) convert() *expr.Node {
 		p.expect(",")
 		return expr.Cast(operand, p.castType())
 	}
-	return expr.Cast(operand, p.inCharset(anyText))
+	return expr.Cast(operand, p.inCharset(value.String))
 }
 
 func (p *parser) dateArithmetic(name string) *expr.Node {
@@ -101,9 +101,6 @@ func (p *parser) trim() *expr.Node {
 	return expr.Call(op, p.expression(), first)
 }
 
-// anyText is what CHAR with no length means in a cast.
-var anyText = value.Type{Kind: value.KindLongText, Collation: value.GeneralCI}
-
 func (p *parser) castType() value.Type {
 	if p.oracle {
 		return p.checked(p.columnType())
@@ -119,7 +116,7 @@ func (p *parser) castType() value.Type {
 		return value.Bytes
 	case word == "CHAR" || word == "NCHAR":
 		p.Next()
-		t := anyText
+		t := value.String
 		if p.accept("(") {
 			t.Kind, t.Length = value.KindVarchar, p.integer()
 			p.expect(")")

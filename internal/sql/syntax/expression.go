@@ -3,6 +3,7 @@ package syntax
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/participle/v2/lexer"
 
@@ -285,8 +286,19 @@ func (p *parser) text() *expr.Node {
 	if text == "" && p.oracle {
 		return expr.Null()
 	}
+	return stringLiteral(text)
+}
+
+// stringLiteral takes a string that is not UTF-8 for bytes, as old dumps mean it.
+func stringLiteral(text string) *expr.Node {
+	if !utf8.ValidString(text) {
+		return binaryString(text)
+	}
 	return expr.Text(text)
 }
+
+// binaryString is a cast, because a literal of bytes such as X'01' can also stand for a number.
+func binaryString(text string) *expr.Node { return expr.Cast(expr.Bytes([]byte(text)), value.Bytes) }
 
 func (p *parser) strings() string {
 	var joined strings.Builder
@@ -309,7 +321,7 @@ func (p *parser) named(word string) *expr.Node {
 	quoted := p.Peek().Type == stringToken || p.Peek().Type == bytesToken
 	switch {
 	case quoted && word == "_BINARY":
-		return expr.Literal(value.Of(p.strings()), value.Bytes)
+		return binaryString(p.strings())
 	case quoted && textIntroducers[word]:
 		return expr.Text(p.strings())
 	case quoted && strings.HasPrefix(word, "_"):

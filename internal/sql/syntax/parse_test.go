@@ -55,7 +55,7 @@ func TestExpressions(t *testing.T) {
 		{mysql, "CAST(@A AS UNSIGNED INTEGER)", "(CAST @a bigint unsigned)"},
 		{mysql, "count(*) + COUNT(DISTINCT t.key)", "(+ (COUNT) (COUNT DISTINCT .key))"},
 		{mysql, "LEFT(X'4142', 0x43) = b'01000100'", "(= (LEFT AB C) D)"},
-		{mysql, `_binary 'a\0\'''\%'`, `"a\x00''\\%"`},
+		{mysql, `_binary 'a\0\'''\%'`, `(CAST a\x00''\\% longblob)`},
 		{mysql, "`select``x` + 1e3x + .5", "(+ (+ select`x 1e3x) 0.5)"},
 		{mysql, "1 /*!50100 + 2 */ /*!999999 + 3 */ /* + 4 */ # + 5", "(+ 1 2)"},
 		{oracle, `name || "name" || 'a\' || ''`, `(|| (|| (|| NAME name) a\\) NULL)`},

@@ -35,7 +35,7 @@ func (c Cell) Expr() (*expr.Node, error) {
 	case c.IsNumber:
 		return expr.Number(c.Plain.String())
 	}
-	return expr.Text(c.Plain.String()), nil
+	return stringLiteral(c.Plain.String()), nil
 }
 
 // Parse implements participle.Parseable.
@@ -108,6 +108,10 @@ func (r *rowReader) readCell() (lexer.Token, error) {
 		if token, _ = r.Next(); token.Type == numberToken {
 			token.Value = "-" + token.Value
 		} else {
+			token = lexer.Token{}
+		}
+	} else if is(&token, "_BINARY") {
+		if token, _ = r.Next(); token.Type != stringToken {
 			token = lexer.Token{}
 		}
 	}
