@@ -150,7 +150,7 @@ func (e *encoder) appendField(dst []byte, s *source, row int) ([]byte, *loaderr.
 // appendBare reports false if the field would be misread without an enclosure.
 func (e *encoder) appendBare(dst, field []byte) (_ []byte, ok bool) {
 	if len(field) > 0 && string(field) == e.Null || !e.set.Binary && bytes.HasPrefix(field, []byte(byteOrderMark)) {
-		if e.Escape == "" || e.bare[field[0]] || strings.IndexByte(escapeLetters, field[0]) >= 0 && len(field) == 1 {
+		if e.Escape == "" || e.bare[field[0]] || strings.IndexByte(escapeLetters, field[0]) >= 0 && (field[0] != 'N' || len(field) == 1) {
 			return nil, false
 		}
 		dst, field = append(append(dst, e.Escape...), field[0]), field[1:]
