@@ -94,6 +94,7 @@ const (
 	NoPartitionToDrop  Code = 1507
 	LastPartition      Code = 1508
 	OnlyRangeOrList    Code = 1512
+	LocalDisabled      Code = 3948
 )
 
 func (c Code) Error() string { return "error " + strconv.Itoa(int(c)) }
@@ -139,7 +140,7 @@ func (c Code) SQLState() string {
 		return "08S01"
 	case UnknownDatabase, Syntax, BadDefault, KeyTooLong, UnknownKeyColumn, BadLength, BadDelimiter,
 		BadName, ColumnRepeated, NoColumns, UnknownCharset, BadKeyType,
-		AccessDenied, SeveralKeys, NullableKey, BadVariableValue:
+		AccessDenied, SeveralKeys, NullableKey, BadVariableValue, LocalDisabled:
 		return "42000"
 	}
 	return "HY000"

@@ -269,9 +269,8 @@ func appendEscape(dst []byte, c byte) []byte {
 	return append(dst, c)
 }
 
-// Unescape decodes the backslash sequences of a string that was read without
-// them. Oracle mode does so for the delimiters of a file.
-func Unescape(text string) string {
+// unescape decodes the backslash sequences of a string that was read without them.
+func unescape(text string) string {
 	var decoded []byte
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' && i+1 < len(text) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // A Statement has one field set.
@@ -136,13 +138,27 @@ type Outfile struct {
 
 // A FileFormat is the clauses that LOAD DATA and INTO OUTFILE share. A delimiter that is not given is nil.
 type FileFormat struct {
-	Charset        Name  `parser:"(('CHARACTER' 'SET' | 'CHARSET') @(Ident | String))?"`
-	FieldEnd       *Text `parser:"(('FIELDS' | 'COLUMNS') (?= 'TERMINATED' | 'OPTIONALLY' | 'ENCLOSED' | 'ESCAPED') ( 'TERMINATED' 'BY' @(String | Bytes)"`
-	Optionally     bool  `parser:"  | @'OPTIONALLY'?"`
-	Enclosure      *Text `parser:"    'ENCLOSED' 'BY' @(String | Bytes)"`
-	Escape         *Text `parser:"  | 'ESCAPED' 'BY' @(String | Bytes) )+ )?"`
-	LinePrefix     *Text `parser:"('LINES' (?= 'STARTING' | 'TERMINATED') ( 'STARTING' 'BY' @(String | Bytes)"`
-	LineTerminator *Text `parser:"  | 'TERMINATED' 'BY' @(String | Bytes) )+ )?"`
+	Charset         Name       `parser:"(('CHARACTER' 'SET' | 'CHARSET') @(Ident | String))?"`
+	FieldTerminator *Delimiter `parser:"(('FIELDS' | 'COLUMNS') (?= 'TERMINATED' | 'OPTIONALLY' | 'ENCLOSED' | 'ESCAPED') ( 'TERMINATED' @@"`
+	Optionally      bool       `parser:"  | @'OPTIONALLY'?"`
+	Enclosure       *Delimiter `parser:"    'ENCLOSED' @@"`
+	Escape          *Delimiter `parser:"  | 'ESCAPED' @@ )+ )?"`
+	LinePrefix      *Delimiter `parser:"('LINES' (?= 'STARTING' | 'TERMINATED') ( 'STARTING' @@"`
+	LineTerminator  *Delimiter `parser:"  | 'TERMINATED' @@ )+ )?"`
+}
+
+// A Delimiter is BY and a string or bytes. Here, and nowhere else, Oracle mode reads backslash escapes.
+type Delimiter struct{ Text string }
+
+// Parse implements participle.Parseable.
+func (d *Delimiter) Parse(tokens *lexer.PeekingLexer) error {
+	p := newParser(tokens)
+	if p.expect("BY"); p.Peek().Type == bytesToken {
+		d.Text = unmark(p.Next().Value)
+	} else if d.Text = p.take(stringToken, "a string in quotes"); p.oracle {
+		d.Text = unescape(d.Text)
+	}
+	return p.err
 }
 
 // Load is LOAD DATA.

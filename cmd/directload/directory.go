@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"os"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/directload/directload"
+	"github.com/directload/directload/internal/sql"
+)
+
+// directoryFlags are the flags of every command that opens a data directory.
+type directoryFlags struct {
+	Dir         string   `default:"directload-data" placeholder:"DIR" help:"The data directory, made by the first write (default: ${default})."`
+	MemoryLimit byteSize `placeholder:"SIZE" help:"The most memory to use, such as 256MiB (default: the cgroup's limit, or the machine's memory)."`
+}
+
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size < directload.MinMemoryLimit || size > math.MaxInt64 {
+		return errors.New("write a size of at least " + humanize.IBytes(directload.MinMemoryLimit) + ", such as 256MiB or 2GB")
+	}
+	*s = byteSize(size)
+	return nil
+}
+
+func (f directoryFlags) open() (*sql.Engine, error) {
+	return sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap})
+}
+
+// limitHeap gives the collector what the memory limit leaves after the work
+// area, which lies outside the heap, and after the program's own pages.
+func limitHeap(db *directload.DB) {
+	const programSize = 24 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		limit := db.Options().MemoryLimit
+		debug.SetMemoryLimit(limit - limit/16 - programSize - db.WorkArea().Usage().Size)
+	}
+}

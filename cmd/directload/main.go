@@ -1,0 +1,76 @@
+// Command directload bulk-loads partitioned tables, in OceanBase's load dialect of SQL.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+	"runtime/pprof"
+	_ "time/tzdata" // time_zone takes names on machines that have no zone database.
+
+	"github.com/alecthomas/kong"
+
+	"github.com/directload/directload/internal/shell"
+)
+
+type commandLine struct {
+	SQL sqlCommand `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
+
+	Version    kong.VersionFlag `help:"Print the version."`
+	CPUProfile string           `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
+}
+
+const description = `Bulk-load files into partitioned, keyed tables, as OceanBase's direct load does.
+
+Example:
+
+  directload sql -e "CREATE TABLE t (id INT PRIMARY KEY, name TEXT);
+    LOAD DATA INFILE 'names.tsv' INTO TABLE t; SELECT COUNT(*) FROM t"`
+
+// An exitStatus is the error of a command that has printed its own errors.
+type exitStatus int
+
+func (exitStatus) Error() string { return "the command failed" }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	var flags commandLine
+	command := kong.Parse(&flags, kong.Name("directload"), kong.Description(description), kong.ShortUsageOnError(),
+		kong.Vars{"version": version()}, kong.Exit(func(status int) { os.Exit(min(status, shell.ExitFailure)) }))
+	var status exitStatus
+	if err := flags.instrumented(func() error { return command.Run() }); err != nil && !errors.As(err, &status) {
+		shell.PrintError(os.Stderr, err, 0)
+		return shell.ExitStatus(err)
+	}
+	return int(status)
+}
+
+// instrumented runs a command with the profile and the telemetry that were asked for.
+func (c *commandLine) instrumented(run func() error) (err error) {
+	if c.CPUProfile != "" {
+		file, createErr := os.Create(c.CPUProfile)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = errors.Join(err, file.Close()) }()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	stop, err := startTelemetry(context.Background())
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return run()
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}

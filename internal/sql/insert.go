@@ -1,0 +1,123 @@
+package sql
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/directload/directload"
+	"github.com/directload/directload/internal/sql/syntax"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sources"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+func (x *execution) insert(statement *syntax.Insert) error {
+	into, err := x.findTarget(statement.Table, statement.Partitions, statement.Replace, statement.Ignore)
+	if err != nil {
+		return err
+	}
+	columns := statement.Columns
+	if statement.Set != nil {
+		if columns != nil {
+			return loaderr.New(loaderr.Syntax, "Syntax error: INSERT ... SET takes no list of columns")
+		}
+		columns = assignedColumns(statement.Set)
+	} else if columns == nil {
+		columns = namesOf(into.table.Columns())
+	}
+	if _, err := into.table.ColumnIndexes(columns); err != nil {
+		return err
+	}
+	if statement.Select == nil {
+		return x.insertValues(into, columns, statement)
+	}
+	// The query is planned once the load has its locks, so that it reads what the last writer left.
+	var rows *selection
+	defer func() {
+		if rows != nil {
+			rows.close()
+		}
+	}()
+	return x.insertQuery(into, columns, func() (_ *selection, err error) {
+		rows, err = x.selectRows(statement.Select)
+		return rows, err
+	})
+}
+
+// insertQuery loads the rows of a query into the named columns, by position.
+func (x *execution) insertQuery(into target, columns []string, plan func() (*selection, error)) error {
+	options, err := x.bulkOptions(into)
+	if err != nil {
+		return err
+	}
+	options.Labels = x.labels(into, "direct load insert", "", len(columns), 0)
+	stats, err := x.bulkLoad(into, func(*table.Table, value.Options) *pipeline.Pipeline {
+		rows, err := plan()
+		if err == nil && len(rows.Columns()) != len(columns) {
+			err = loaderr.New(loaderr.ValueCount, "Column count doesn't match value count: the query gives %d for %d", len(rows.Columns()), len(columns))
+		}
+		if err != nil {
+			return pipeline.Failed("query", err)
+		}
+		source := sources.Records(renamed(rows.Rows(x.ctx), rows.Schema(), columns))
+		source.Name = "query"
+		return pipeline.From(source)
+	}, options)
+	x.reportInserted(stats)
+	return err
+}
+
+func renamed(batches iter.Seq2[arrow.RecordBatch, error], schema *arrow.Schema, names []string) iter.Seq2[arrow.RecordBatch, error] {
+	fields := schema.Fields()
+	for i, name := range names {
+		fields[i].Name = name
+	}
+	schema = arrow.NewSchema(fields, nil)
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		batches(func(batch arrow.RecordBatch, err error) bool {
+			if err == nil {
+				batch = array.NewRecordBatch(schema, batch.Columns(), batch.NumRows())
+				defer batch.Release()
+			}
+			return yield(batch, err)
+		})
+	}
+}
+
+func (x *execution) insertValues(into target, columns []string, statement *syntax.Insert) error {
+	options, err := x.loadOptions(into)
+	if err != nil {
+		return err
+	}
+	rows := func(yield func([]syntax.Cell, error) bool) {
+		var row []syntax.Cell
+		for _, assignment := range statement.Set {
+			row = append(row, syntax.Cell{Node: assignment.Value.Node})
+		}
+		yield(row, nil)
+	}
+	if statement.Values != nil {
+		rows = statement.Values.Rows()
+	}
+	input := directload.Input(func(t *table.Table, _ value.Options) *pipeline.Pipeline {
+		b, err := newBatcher(x, t, columns, statement.Columns == nil)
+		if err != nil {
+			return pipeline.Failed("values", err)
+		}
+		return pipeline.From(b.source(rows))
+	})
+	stats, err := x.write(into, input, options)
+	if stats.Read > 1 {
+		x.reportInserted(stats)
+	}
+	return err
+}
+
+func (x *execution) reportInserted(stats pipeline.Stats) {
+	x.outcome.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", stats.Read, deleted(stats)+stats.Skipped, x.raised.count)
+}

@@ -1,0 +1,186 @@
+package sql
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/directload/directload/internal/sql/syntax"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks/textfile"
+	"github.com/directload/directload/sources"
+	"github.com/directload/directload/stages"
+	"github.com/directload/directload/stages/text"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+func (x *execution) loadData(statement *syntax.Load) error {
+	into, err := x.findTarget(statement.Table, statement.Partitions, statement.Replace, statement.Ignore)
+	if err != nil {
+		return err
+	}
+	into.standsAlone = x.askedForDirect()
+	options, err := x.bulkOptions(into)
+	if err != nil {
+		return err
+	}
+	options.MaxErrors, options.Presorted = x.parsed.Hints.MaxErrors, x.parsed.Hints.Presorted
+	plan, err := x.planText(statement, into.table)
+	if err != nil {
+		return err
+	}
+	if into.standsAlone {
+		if err := x.commit(); err != nil {
+			return err
+		}
+	}
+	options.Labels = x.labels(into, "direct load", string(statement.Files), plan.columnCount(), len(plan.fields))
+	stats, err := x.bulkLoad(into, plan.input, options)
+	x.outcome.Info = fmt.Sprintf("Records: %d  Deleted: %d  Skipped: %d  Warnings: %d", stats.Read, deleted(stats), stats.Skipped, x.raised.count)
+	return err
+}
+
+// A textPlan is how LOAD DATA makes rows of its files.
+type textPlan struct {
+	files  []string
+	read   sources.ReadOptions
+	format text.Format
+	// fields names columns and, with an at sign, variables.
+	fields      []string
+	variables   []string
+	assignments []stages.Assignment
+}
+
+func (p *textPlan) columnCount() int { return len(p.fields) - len(p.variables) + len(p.assignments) }
+
+func (p *textPlan) input(t *table.Table, options value.Options) *pipeline.Pipeline {
+	columns, err := text.Columns(t, p.format, p.fields...)
+	if err != nil {
+		return pipeline.Failed("decode", err)
+	}
+	decoded := pipeline.Decode(sources.Read(sources.Files(p.files...), &p.read), text.Decoder(p.format, columns, options))
+	if len(p.variables)+len(p.assignments) == 0 {
+		return decoded
+	}
+	return decoded.Via(stages.Compute(t, options, p.assignments...))
+}
+
+func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPlan, err error) {
+	p := &textPlan{format: x.textFormat(statement.Format), read: sources.ReadOptions{ChunkSize: x.engine.config.ChunkSize}}
+	p.format.SkipLines = int(min(statement.SkipLines, math.MaxInt32))
+	if p.files, err = x.fileNames(statement); err != nil {
+		return nil, err
+	}
+	if p.read.Compression, err = compressionNamed(string(statement.Compression)); err != nil {
+		return nil, err
+	}
+	for _, field := range statement.Fields {
+		name := string(field.Column)
+		if field.Variable != nil {
+			name = "@" + string(*field.Variable)
+			p.variables = append(p.variables, name)
+		} else if _, err := t.ColumnIndex(name); err != nil {
+			return nil, err
+		}
+		p.fields = append(p.fields, name)
+	}
+	if p.fields == nil {
+		p.fields = namesOf(t.Columns())
+	}
+	b := binder{execution: x, table: t.Name(), fields: p.variables}
+	for _, written := range statement.Set {
+		assignment := stages.Assignment{Column: string(written.Column)}
+		if written.Value.Node.Op != syntax.OpDefault {
+			assignment.Value = b.bind(written.Value.Node)
+		}
+		p.assignments = append(p.assignments, assignment)
+	}
+	if _, err := t.ColumnIndexes(assignedColumns(statement.Set)); err != nil {
+		return nil, err
+	}
+	return p, b.err
+}
+
+func assignedColumns(assignments []*syntax.Assignment) (names []string) {
+	for _, assignment := range assignments {
+		names = append(names, string(assignment.Column))
+	}
+	return names
+}
+
+var bucketURL = regexp.MustCompile(`^(?i)(oss|s3|cos|obs)://`)
+
+// checkLocal does not quote a URL, which can hold a key.
+func checkLocal(file string) error {
+	if bucketURL.MatchString(file) {
+		return syntax.NotSupported("A file in a bucket")
+	}
+	return nil
+}
+
+// fileNames returns one pattern, or the names of a list.
+func (x *execution) fileNames(statement *syntax.Load) ([]string, error) {
+	written := string(statement.Files)
+	if err := checkLocal(written); err != nil {
+		return nil, err
+	}
+	switch {
+	case statement.Local && x.engine.global(varLocalInfile) == off:
+		return nil, loaderr.New(loaderr.LocalDisabled, "Loading local data is disabled: SET GLOBAL local_infile = ON allows it")
+	case statement.Local && strings.Contains(written, ","):
+		return nil, syntax.NotSupported("A list of files with LOCAL")
+	case strings.ContainsAny(written, "?*[]"):
+		return []string{written}, nil
+	}
+	names := strings.Split(written, ",")
+	for i, name := range names {
+		names[i] = strings.Trim(name, " ")
+	}
+	return names, nil
+}
+
+func compressionNamed(name string) (sources.Compression, error) {
+	named := sources.Compression(strings.ToUpper(name))
+	if named == "AUTO" {
+		return sources.BySuffix, nil
+	}
+	if !slices.Contains([]sources.Compression{sources.BySuffix, sources.Uncompressed, sources.Gzip, sources.Deflate, sources.Zstd}, named) {
+		return "", loaderr.New(loaderr.BadArgument, "Incorrect compression %s: use AUTO, NONE, GZIP, DEFLATE or ZSTD", loaderr.Quote(name))
+	}
+	return named, nil
+}
+
+func (s *Session) textFormat(written syntax.FileFormat) text.Format {
+	format := text.TSV()
+	if format.Charset = string(written.Charset); s.settings.dialect.NoBackslashEscapes {
+		format.Escape = ""
+	}
+	for delimiter, given := range map[*string]*syntax.Delimiter{
+		&format.FieldTerminator: written.FieldTerminator, &format.Enclosure: written.Enclosure, &format.Escape: written.Escape,
+		&format.LinePrefix: written.LinePrefix, &format.LineTerminator: written.LineTerminator,
+	} {
+		if given != nil {
+			*delimiter = given.Text
+		}
+	}
+	if format.Enclosure != "" {
+		format.Null = "NULL"
+	}
+	return format
+}
+
+func (x *execution) writeOutfile(rows *selection, into *syntax.Outfile) error {
+	if err := checkLocal(string(into.File)); err != nil {
+		return err
+	}
+	sink := textfile.New(string(into.File), x.textFormat(into.Format), textfile.Options{OptionallyEnclosed: into.Format.Optionally, Values: x.settings.spelling})
+	stats, err := pipeline.From(sources.Records(rows.Rows(x.ctx))).To(sink).Run(x.ctx, x.engine.reader().PipelineOptions())
+	if err == nil {
+		x.outcome.Rows = stats.Stages[0].RowsOut
+	}
+	return err
+}

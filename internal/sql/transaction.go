@@ -1,0 +1,106 @@
+package sql
+
+import (
+	"time"
+
+	"github.com/directload/directload/internal/sql/syntax"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/partitionswap"
+)
+
+// A transaction is the state that lasts from BEGIN, or from a write with autocommit off, to the end.
+type transaction struct {
+	// start is zero if there is no transaction.
+	start time.Time
+	// writes is nil until the first write, since a reader must not make the directory.
+	writes *partitionswap.Tx
+	// tablesLocked is set between LOCK TABLES and UNLOCK TABLES.
+	tablesLocked bool
+}
+
+func (s *Session) inTransaction() bool {
+	return !s.transaction.start.IsZero() || !s.settings.autocommit
+}
+
+func (s *Session) begin() error {
+	if err := s.commit(); err != nil {
+		return err
+	}
+	s.transaction.start = time.Now()
+	return nil
+}
+
+// end returns the writes of the transaction, if any, which the caller must commit or roll back.
+func (t *transaction) end() *partitionswap.Tx {
+	writes := t.writes
+	t.start, t.writes = time.Time{}, nil
+	return writes
+}
+
+func (s *Session) commit() error {
+	if writes := s.transaction.end(); writes != nil {
+		return writes.Commit()
+	}
+	return nil
+}
+
+func (s *Session) rollback() {
+	if writes := s.transaction.end(); writes != nil {
+		writes.Rollback()
+	}
+}
+
+// joinTransaction returns the transaction that a write belongs to, or nil if it stands alone.
+func (s *Session) joinTransaction(store *partitionswap.Store) *partitionswap.Tx {
+	t := &s.transaction
+	if t.writes == nil && s.inTransaction() {
+		if t.writes = store.BeginTx(); t.start.IsZero() {
+			t.start = time.Now()
+		}
+	}
+	return t.writes
+}
+
+// expireTransaction runs before each statement. It forgets a transaction that a
+// deadlock has ended, and rolls back one that is too old.
+func (x *execution) expireTransaction() error {
+	t, limit := &x.transaction, x.settings.txTimeout
+	if t.writes != nil && t.writes.Ended() {
+		t.end()
+	}
+	if limit == 0 || t.start.IsZero() || time.Since(t.start) < limit || x.parsed.Rollback {
+		return nil
+	}
+	x.rollback()
+	return loaderr.New(loaderr.Timeout, "Timeout: the transaction was open for longer than ob_trx_timeout, and has been rolled back")
+}
+
+// snapshot returns what the session sees now, with its own writes. The caller must close it.
+func (s *Session) snapshot() *partitionswap.Snapshot {
+	if writes := s.transaction.writes; writes != nil {
+		return writes.Snapshot()
+	}
+	return s.engine.reader().Store().Snapshot()
+}
+
+// lockTables commits as MySQL does, and takes no lock: each statement locks what it writes.
+func (x *execution) lockTables(locks []*syntax.TableLock) error {
+	if err := x.commit(); err != nil {
+		return err
+	}
+	for _, lock := range locks {
+		if _, _, err := x.findTable(lock.Table); err != nil {
+			return err
+		}
+	}
+	x.transaction.tablesLocked = true
+	return nil
+}
+
+func (s *Session) unlockTables() error {
+	if !s.transaction.tablesLocked {
+		return nil
+	}
+	s.transaction.tablesLocked = false
+	return s.commit()
+}
