@@ -139,11 +139,14 @@ func (a *actor) call(out *Output, f func(context.Context, *Output) error) {
 	}
 }
 
-func (a *actor) fail(err error) {
-	if _, numbered := err.(*loaderr.Error); !numbered { //nolint:errorlint // A numbered error names its own place; a wrapped one may not.
-		err = &StageError{a.stage.Name, err}
+func (a *actor) fail(err error) { a.graph.Fail(a.named(err)) }
+
+// named adds the stage's name to an error, unless it is a numbered one, which names its own place.
+func (a *actor) named(err error) error {
+	if _, numbered := err.(*loaderr.Error); numbered || err == nil { //nolint:errorlint // A wrapped one may not.
+		return err
 	}
-	a.graph.Fail(err)
+	return &StageError{a.stage.Name, err}
 }
 
 // balance checks that no row was lost, or counts those that were filtered.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -59,6 +60,9 @@ type Marks struct {
 	Keys       *array.Binary
 	// Replaces counts the Settled rows that take the place of a stored row.
 	Replaces int
+
+	// about is the record that the marks came with.
+	about arrow.RecordBatch
 }
 
 func (m *Marks) arrays() (arrays []arrow.Array) {
@@ -83,8 +87,15 @@ type Batch struct {
 }
 
 // NewBatch makes a batch, which holds its own references to record and to the
-// arrays of marks. New rows take the zero Marks.
+// arrays of marks. New rows take the zero Marks. Marks that came with another
+// record say nothing of this one, so at most their ordinals are kept.
 func NewBatch(record arrow.RecordBatch, marks Marks) *Batch {
+	if marks.about != nil && marks.about != record {
+		marks = Marks{Ordinals: marks.Ordinals}
+	}
+	if marks.about = record; marks.Ordinals != nil && marks.Ordinals.Len() != int(record.NumRows()) {
+		marks.Ordinals = nil
+	}
 	record.Retain()
 	for _, a := range marks.arrays() {
 		a.Retain()
@@ -186,4 +197,14 @@ func (b *Batch) numbered(mem memory.Allocator, first Ordinal) *Batch {
 	marks.Ordinals = builder.Finish().(*array.Uint64)
 	defer marks.Ordinals.Release()
 	return NewBatch(b.record, marks)
+}
+
+// Require returns an error that says what to do if the batch has not reached a phase.
+func (b *Batch) Require(phase Phase) error {
+	if b.marks.Phase >= phase {
+		return nil
+	}
+	needed := []string{"stages.Validate", "stages.Route", "stages.Sort", "stages.Settle"}[max(b.marks.Phase, Typed)-Typed : max(phase, Validated)-Typed]
+	return fmt.Errorf("it needs %s rows and got %s ones: put %s before it, and any stage that changes or drops rows before that",
+		phase, b.marks.Phase, strings.Join(needed, ", "))
 }

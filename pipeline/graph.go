@@ -201,8 +201,8 @@ func (g *Graph) Stats() Stats {
 	return s
 }
 
-// Wait waits until every actor has stopped, commits the stages if nothing
-// failed, and closes them. It returns the first error.
+// Wait waits until every actor has stopped, commits the stages in order if
+// nothing failed, and closes them. It returns the first error.
 func (g *Graph) Wait() (Stats, error) {
 	g.mu.Lock()
 	again := g.waited
@@ -213,28 +213,18 @@ func (g *Graph) Wait() (Stats, error) {
 	}
 	defer g.cancel(nil)
 	g.awaitActors()
-	// The last stage commits last, so that a table's sink has the final word.
-	for _, a := range g.actors {
-		if a.stage.Commit != nil && g.ctx.Err() == nil {
-			a.failOn(func() error { return a.stage.Commit(g.ctx) })
-		}
-	}
 	err := g.outcome()
 	for _, a := range g.actors {
-		if a.stage.Close == nil {
-			continue
+		if a.stage.Commit != nil && err == nil {
+			err = a.named(guard(func() error { return a.stage.Commit(g.ctx) }))
 		}
-		if closeErr := guard(a.stage.Close); closeErr != nil && err == nil {
-			err = &StageError{a.stage.Name, closeErr}
+	}
+	for _, a := range g.actors {
+		if a.stage.Close != nil {
+			err = cmp.Or(err, a.named(guard(a.stage.Close)))
 		}
 	}
 	return g.Stats(), err
-}
-
-func (a *actor) failOn(f func() error) {
-	if err := guard(f); err != nil {
-		a.fail(err)
-	}
 }
 
 func (g *Graph) awaitActors() {

@@ -23,6 +23,8 @@ type Counts struct {
 	Filtered int64
 	// Displaced counts the rows that were in the table, and gave way to a Stored row.
 	Displaced int64
+	// SpilledBytes is what sorting wrote to temporary files.
+	SpilledBytes int64
 }
 
 func (c *Counts) add(d Counts) {
@@ -33,6 +35,7 @@ func (c *Counts) add(d Counts) {
 	c.Rejected += d.Rejected
 	c.Filtered += d.Filtered
 	c.Displaced += d.Displaced
+	c.SpilledBytes += d.SpilledBytes
 }
 
 // accounted is the number of rows whose way has ended.

@@ -155,3 +155,16 @@ func In[T value.Literal](name string, first T, more ...T) Partition {
 
 // Rest is the range or list partition for all values that no other holds.
 func Rest(name string) Partition { return Partition{Name: name} }
+
+// OnDuplicate says what becomes of rows with equal keys. Stored rows count as
+// earlier than all input.
+type OnDuplicate uint8
+
+const (
+	// Fail keeps the earliest, and makes each later one a bad row.
+	Fail OnDuplicate = iota
+	// Replace keeps the latest.
+	Replace
+	// Ignore keeps the earliest.
+	Ignore
+)

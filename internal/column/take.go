@@ -102,3 +102,25 @@ func Repeat(mem memory.Allocator, a arrow.Array, n int) arrow.Array {
 	repeated, _ := Take(mem, a, make([]int32, n)) // Take fails only for types that are not flat.
 	return repeated
 }
+
+// A Pick is a row of one of several views.
+type Pick struct{ View, Row int32 }
+
+// Interleave gathers rows from views of one flat type into an array.
+func Interleave(mem memory.Allocator, t arrow.DataType, views []View, picks []Pick) arrow.Array {
+	b := New(mem, t, len(picks))
+	for i, pick := range picks {
+		v, row := &views[pick.View], int(pick.Row)
+		switch {
+		case v.Null(row):
+			b.PutNull(i)
+		case b.Width == 8:
+			*(*[8]byte)(b.Data[8*i:]) = [8]byte(v.Data[8*row:])
+		case b.Width == 4:
+			*(*[4]byte)(b.Data[4*i:]) = [4]byte(v.Data[4*row:])
+		default:
+			b.Put(i, v.Bytes(row))
+		}
+	}
+	return b.Finish()
+}

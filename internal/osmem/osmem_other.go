@@ -1,0 +1,7 @@
+//go:build !linux
+
+package osmem
+
+func mapBlock(size int) ([]byte, error) { return make([]byte, size), nil }
+
+func unmapBlock([]byte) {}

@@ -1,0 +1,165 @@
+package directload
+
+import (
+	"context"
+	"errors"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/directload/directload/internal/telemetry"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/partitionswap"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks"
+	"github.com/directload/directload/stages"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+// LoadOptions describe a load. The zero value, or nil, adds rows to any
+// partition and fails on the first bad one.
+type LoadOptions struct {
+	// Partitions limits the load to these partitions or subpartitions. No other
+	// is locked, read or written, and a row that belongs elsewhere is a bad row.
+	Partitions []string
+	// Overwrite replaces the rows of Partitions, or with none named of the whole
+	// table, even if the input is empty.
+	Overwrite   bool
+	OnDuplicate table.OnDuplicate
+	// MaxErrors is how many bad rows may be left out. One more fails the load, with that row's error.
+	MaxErrors int64
+	// Rejects receives each bad row that is left out, one at a time. An error fails the load.
+	Rejects func(*loaderr.Error) error
+	// Check reads the tables as they would be after the swap. An error aborts the load.
+	Check func(ctx context.Context, after *Snapshot) error
+	// Progress is called five times a second and at the end, one call at a time.
+	Progress func(pipeline.Stats)
+	// Values holds the time zone and date layouts that text is read with.
+	Values value.Options
+	// Presorted promises input in key order within each partition, and fails the load if it is not.
+	Presorted bool
+	// Logged takes the normal path, through the log and MemTable, which suits a few rows.
+	Logged bool
+	// Tx makes the load one write of a transaction, published when that commits.
+	Tx *partitionswap.Tx
+	// Workers lowers the DB's for this load. BatchRows caps the rows of a batch. Neither changes the result.
+	Workers, BatchRows int
+	// Labels describe the load in Jobs.
+	Labels map[string]string
+}
+
+// Load adds the rows of an input to a table, and publishes them with one swap.
+// After a nil error they are all visible and survive a crash; after any other,
+// the table is as it was. It waits for other writers of its partitions until ctx ends.
+func (db *DB) Load(ctx context.Context, name string, input Input, options *LoadOptions) (pipeline.Stats, error) {
+	l, err := db.startLoad(ctx, name, options)
+	if err != nil {
+		return pipeline.Stats{}, err
+	}
+	return l.run(input)
+}
+
+// A load is one that has its locks.
+type load struct {
+	db      *DB
+	ctx     context.Context
+	options LoadOptions
+	job     *job
+	hidden  *partitionswap.Hidden
+	// end must be called once, with the outcome.
+	end func(error)
+}
+
+func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) (_ *load, err error) {
+	l := &load{db: db}
+	if options != nil {
+		l.options = *options
+	}
+	o := &l.options
+	if o.OnDuplicate > table.Ignore || o.MaxErrors < 0 {
+		return nil, loaderr.New(loaderr.BadArgument, "OnDuplicate must be table.Fail, Replace or Ignore, and MaxErrors cannot be negative")
+	}
+	if o.Workers <= 0 || o.Workers > db.options.Workers {
+		o.Workers = db.options.Workers
+	}
+	fullName := db.database.Table(name)
+	ctx, span := telemetry.Start(ctx, "load", attribute.String("directload.table", fullName.String()))
+	if l.ctx, l.job, err = db.jobs.add(ctx, fullName, *o); err != nil {
+		telemetry.End(span, err)
+		return nil, err
+	}
+	l.end = func(err error) {
+		if l.hidden != nil {
+			l.hidden.Abort()
+		}
+		l.log(err)
+		telemetry.End(span, err)
+		db.jobs.end(l.job, err)
+	}
+	if o.Tx != nil {
+		l.hidden, err = o.Tx.Begin(l.ctx, fullName, o.Partitions...)
+	} else {
+		l.hidden, err = db.store.Begin(l.ctx, fullName, o.Partitions...)
+	}
+	if err == nil && o.Overwrite {
+		err = l.hidden.Clear()
+	}
+	if err != nil {
+		l.end(err)
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *load) run(input Input) (stats pipeline.Stats, err error) {
+	err = errors.New("the load panicked")
+	defer func() { l.end(err) }()
+	if input == nil {
+		return stats, loaderr.New(loaderr.BadArgument, "The input is nil: make one with Text, Records, Structs or From")
+	}
+	o, t := &l.options, l.hidden.Table()
+	p := input(t, o.Values).Via(stages.Validate(t, o.Values), stages.Route(t, o.Partitions...))
+	if o.Presorted {
+		p.Via(stages.Presorted(t))
+	}
+	sink := sinks.SSTable
+	if o.Logged {
+		sink = sinks.MemTable
+	}
+	run := l.db.PipelineOptions()
+	run.Workers, run.BatchRows, run.MaxErrors, run.Rejects, run.Progress = o.Workers, o.BatchRows, o.MaxErrors, o.Rejects, o.Progress
+	graph := p.Via(stages.Sort(t, l.db.area), stages.Settle(l.hidden, o.OnDuplicate)).To(sink(l.hidden)).Start(l.ctx, run)
+	l.job.enter(Loading, graph)
+	stats, runErr := graph.Wait()
+	if runErr != nil {
+		return stats, runErr
+	}
+	l.job.enter(Merged, graph)
+	if err := l.check(); err != nil {
+		return stats, err
+	}
+	return stats, l.hidden.Swap(l.ctx)
+}
+
+func (l *load) check() error {
+	if l.options.Check == nil {
+		return nil
+	}
+	after, err := l.hidden.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer after.Close()
+	return l.options.Check(l.ctx, &Snapshot{after, l.db.database})
+}
+
+// log gives an error's number only, since its message may quote a row.
+func (l *load) log(err error) {
+	j, logger := l.job.describe(), l.db.options.Logger
+	if err != nil {
+		logger.WarnContext(l.ctx, "load aborted", "table", j.Table.String(), "error", int(loaderr.CodeOf(err)))
+	} else if !l.options.Logged {
+		logger.InfoContext(l.ctx, "load committed", "table", j.Table.String(), "read", j.Stats.Read, "stored", j.Stats.Stored,
+			"rejected", j.Stats.Rejected, "spilled_bytes", j.Stats.SpilledBytes, "elapsed", j.Stats.Elapsed)
+	}
+}

@@ -1,0 +1,104 @@
+package partitionswap
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/directload/directload/loaderr"
+)
+
+// FormatVersion is the version of the directories that this code reads and writes.
+const FormatVersion = 1
+
+// ErrBusy means that another process, or another Open, holds the directory.
+var ErrBusy = errors.New("it is in use by another process")
+
+// What a data directory holds. The marker's name is its whole content, so it cannot be half written.
+const (
+	markerPrefix = "DIRECTLOAD-FORMAT-"
+	lockFile     = "LOCK"
+	storeFolder  = "store"
+	tempFolder   = "tmp"
+)
+
+type directory struct {
+	fs    vfs.FS
+	path  string
+	files atomic.Int64
+}
+
+func (d *directory) join(names ...string) string {
+	return d.fs.PathJoin(append([]string{d.path}, names...)...)
+}
+
+// claim makes or checks the directory, locks it, and empties its temporary folder.
+func (d *directory) claim() (io.Closer, error) {
+	if d.path == "" {
+		return nil, loaderr.New(loaderr.BadArgument, "The name of the data directory is empty")
+	}
+	if err := d.mark(); err != nil {
+		return nil, err
+	}
+	lock, err := d.fs.Lock(d.join(lockFile))
+	if err != nil {
+		if _, statErr := d.fs.Stat(d.join(lockFile)); statErr == nil && !errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w (%w)", ErrBusy, err)
+		}
+		return nil, fmt.Errorf("locking %s: %w", loaderr.Quote(d.path), err)
+	}
+	err = cmp.Or(d.fs.RemoveAll(d.join(tempFolder)), d.fs.MkdirAll(d.join(tempFolder), 0o700), d.fs.MkdirAll(d.join(storeFolder), 0o700))
+	if err != nil {
+		_ = lock.Close() // The first error is the one to report.
+		return nil, err
+	}
+	return lock, nil
+}
+
+// mark leaves untouched a directory that holds anything but a store of this version.
+func (d *directory) mark() error {
+	if err := d.fs.MkdirAll(d.path, 0o700); err != nil {
+		return err
+	}
+	names, err := d.fs.List(d.path)
+	if err != nil {
+		return err
+	}
+	marker := fmt.Sprint(markerPrefix, FormatVersion)
+	for _, name := range names {
+		if version, ok := strings.CutPrefix(name, markerPrefix); ok && name != marker {
+			return loaderr.New(loaderr.NotSupported, "Directory %s has format %s, and this version of directload reads format %d: upgrade directload", loaderr.Quote(d.path), version, FormatVersion)
+		}
+	}
+	if slices.Contains(names, marker) {
+		return nil
+	}
+	// A file system or a file manager may have put these in an empty folder.
+	if i := slices.IndexFunc(names, func(name string) bool { return name != "lost+found" && name != ".DS_Store" }); i >= 0 {
+		return loaderr.New(loaderr.BadArgument, "Directory %s holds other files, such as %s: name a new or empty one", loaderr.Quote(d.path), loaderr.Quote(names[i]))
+	}
+	file, err := d.fs.Create(d.join(marker), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(file.Close(), d.sync(d.path), d.sync(d.fs.PathDir(strings.TrimRight(d.path, "/"))))
+}
+
+func (d *directory) sync(path string) error {
+	dir, err := d.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(dir.Sync(), dir.Close())
+}
+
+func (d *directory) tempFile() (vfs.FS, string) {
+	return d.fs, d.join(tempFolder, fmt.Sprintf("load-%06d.sst", d.files.Add(1)))
+}

@@ -1,0 +1,206 @@
+package partitionswap
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"sort"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/rowgroup"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table/value"
+)
+
+// A leafReader reads the runs of one leaf, a chunk at a time. It keeps no
+// Pebble iterator between chunks, so a slow or forgotten reader holds nothing up.
+type leafReader struct {
+	entry *entry
+	index int
+	runs  []run
+	use   func(f func(db *pebble.DB) error) error
+	// logged is where logged runs are read; nil is the database as it is now.
+	// Loaded runs never change, and are always read there.
+	logged pebble.Reader
+}
+
+// readOwn is for a leaf that the reader's transaction has locked, and so nobody else changes.
+func (r *leafReader) readOwn(pending *pebble.Batch) {
+	if r.logged = nil; pending != nil {
+		r.logged = pending
+	}
+}
+
+// iterate lends f an iterator over one run's keys in a space.
+func (r *leafReader) iterate(db *pebble.DB, space rowgroup.Space, id uint64, f func(iter *pebble.Iterator) error) error {
+	var from pebble.Reader = db
+	if space == rowgroup.LoggedRows && r.logged != nil {
+		from = r.logged
+	}
+	iter, err := from.NewIter(&pebble.IterOptions{LowerBound: space.Key(id, nil), UpperBound: space.Key(id+1, nil)})
+	if err != nil {
+		return err
+	}
+	err = f(iter)
+	if err = cmp.Or(iter.Close(), err); errors.Is(err, rowgroup.ErrDamaged) || pebble.IsCorruptionError(err) {
+		place := "Table " + loaderr.Quote(r.entry.name().String())
+		if name := r.entry.table.Leaves()[r.index].Name; name != "" {
+			place += ", partition " + loaderr.Quote(name) + ","
+		}
+		return loaderr.New(loaderr.Corrupt, "%s is damaged: %w", place, err)
+	}
+	return err
+}
+
+// A chunk is adjacent rows of one run.
+type chunk struct {
+	rows   int
+	arrays []arrow.Array
+	// keys is set if it was asked for; dead, if some rows are tombstones.
+	keys value.Keys
+	dead []bool
+	// resume is the key to read on from, or nil if the run has no more rows in range.
+	resume []byte
+}
+
+func (c *chunk) release() {
+	column.Release(c.arrays)
+	*c = chunk{}
+}
+
+// A chunkRequest says what to read: fields of the rows from one key up to
+// another, which nil leaves open.
+type chunkRequest struct {
+	mem       memory.Allocator
+	fields    []rowgroup.Field
+	low, high []byte
+	// encoder gives the chunk its keys. It may be nil if no bound cuts a group.
+	encoder *value.KeyEncoder
+}
+
+// read returns the first chunk of a run that the request covers. It may have no rows.
+func (r *leafReader) read(source run, q chunkRequest) (c chunk, err error) {
+	err = r.use(func(db *pebble.DB) error {
+		if source.Logged {
+			return r.iterate(db, rowgroup.LoggedRows, source.ID, func(iter *pebble.Iterator) error { return c.readRows(iter, source.ID, q) })
+		}
+		return r.iterate(db, rowgroup.GroupKeys, source.ID, func(iter *pebble.Iterator) error {
+			if !iter.SeekGE(rowgroup.GroupKeys.Key(source.ID, q.low)) {
+				return nil
+			}
+			return r.readGroup(db, &c, source.ID, iter.Key()[rowgroup.PrefixSize:], iter.Value(), q)
+		})
+	})
+	if err != nil {
+		c.release()
+	}
+	return c, err
+}
+
+func (c *chunk) readRows(iter *pebble.Iterator, id uint64, q chunkRequest) (err error) {
+	var rows [][]byte
+	size := 0
+	c.keys.Offsets = []int32{0}
+	for iter.SeekGE(rowgroup.LoggedRows.Key(id, q.low)); iter.Valid(); iter.Next() {
+		key := iter.Key()[rowgroup.PrefixSize:]
+		if q.high != nil && bytes.Compare(key, q.high) >= 0 {
+			break
+		}
+		if len(rows) == rowgroup.MaxRows || size > rowgroup.MaxBytes {
+			c.resume = slices.Clone(key)
+			break
+		}
+		row := slices.Clone(iter.Value())
+		rows, size, c.dead = append(rows, row), size+len(row), append(c.dead, len(row) == 0)
+		c.keys.Data = append(c.keys.Data, key...)
+		c.keys.Offsets = append(c.keys.Offsets, int32(len(c.keys.Data)))
+	}
+	if !slices.Contains(c.dead, true) {
+		c.dead = nil
+	}
+	c.rows = len(rows)
+	c.arrays, err = rowgroup.DecodeRows(q.mem, q.fields, rows)
+	return err
+}
+
+func (r *leafReader) readGroup(db *pebble.DB, c *chunk, id uint64, lastKey, stored []byte, q chunkRequest) error {
+	keys, err := rowgroup.Parse(stored)
+	if err != nil {
+		return err
+	}
+	from, to := 0, keys.Rows
+	if q.encoder != nil {
+		if from, to, err = c.readKeys(keys, r.entry.shape.Key, q); err != nil {
+			return err
+		}
+	}
+	if q.high == nil || bytes.Compare(lastKey, q.high) < 0 {
+		c.resume = append(slices.Clone(lastKey), 0)
+	}
+	if c.rows = to - from; c.rows == 0 {
+		return nil
+	}
+	if keys.Has(rowgroup.TombstoneID) {
+		flags, err := keys.Decode(memory.DefaultAllocator, rowgroup.TombstoneID, arrow.PrimitiveTypes.Uint8, from, to)
+		if err != nil {
+			return err
+		}
+		for _, flag := range column.Of(flags).Data {
+			c.dead = append(c.dead, flag != 0)
+		}
+	}
+	c.arrays = make([]arrow.Array, len(q.fields))
+	decode := func(s rowgroup.Section) (err error) {
+		for i, f := range q.fields {
+			if s.Has(f.ID) && c.arrays[i] == nil && err == nil {
+				c.arrays[i], err = s.Decode(q.mem, f.ID, f.Arrow, from, to)
+			}
+		}
+		return err
+	}
+	if err := decode(keys); err != nil || !slices.Contains(c.arrays, nil) {
+		return err
+	}
+	return r.iterate(db, rowgroup.GroupColumns, id, func(iter *pebble.Iterator) error {
+		if key := rowgroup.GroupColumns.Key(id, lastKey); !iter.SeekGE(key) || !bytes.Equal(iter.Key(), key) {
+			return rowgroup.ErrDamaged
+		}
+		columns, err := rowgroup.Parse(iter.Value())
+		if err != nil || columns.Rows != keys.Rows || decode(columns) != nil || slices.Contains(c.arrays, nil) {
+			return rowgroup.ErrDamaged
+		}
+		return nil
+	})
+}
+
+// readKeys encodes a group's keys, and returns the rows that lie within the request's bounds.
+func (c *chunk) readKeys(section rowgroup.Section, fields []rowgroup.Field, q chunkRequest) (from, to int, err error) {
+	arrays := make([]arrow.Array, len(fields))
+	defer column.Release(arrays)
+	for i, f := range fields {
+		if arrays[i], err = section.Decode(column.Pool, f.ID, f.Arrow, 0, section.Rows); err != nil {
+			return 0, 0, err
+		}
+	}
+	keys := q.encoder.Encode(arrays)
+	if from, to = firstFrom(keys, 0, q.low), section.Rows; q.high != nil {
+		to = firstFrom(keys, from, q.high)
+	}
+	c.keys = value.Keys{Data: keys.Data, Offsets: keys.Offsets[from : to+1]}
+	return from, to, nil
+}
+
+// firstFrom returns the index of the first key, from start on, that is not below bound.
+func firstFrom(keys value.Keys, start int, bound []byte) int {
+	// The key sought is most often near, so the search widens from the start.
+	width := 1
+	for start+width < keys.Len() && bytes.Compare(keys.At(start+width-1), bound) < 0 {
+		start, width = start+width, 2*width
+	}
+	return start + sort.Search(min(width, keys.Len()-start), func(i int) bool { return bytes.Compare(keys.At(start+i), bound) >= 0 })
+}

@@ -1,0 +1,127 @@
+package partitionswap
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/directload/directload/internal/rowgroup"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+// A Query chooses what to read from a table. The zero value is all of it.
+type Query struct {
+	// Partitions names partitions or subpartitions.
+	Partitions []string
+	// Columns names the columns to return, in order. If it is empty but not nil, batches have only a length.
+	Columns []string
+	// From, Below and Through bound the primary key: at least From, less than
+	// Below, at most Through. Each may give just the first columns of the key.
+	From, Below, Through []value.Datum
+	// Allocator makes the batches; by default the garbage collector owns them.
+	Allocator memory.Allocator
+}
+
+// Scan yields the rows of a table partition by partition, in key order within
+// each. A batch is released when the loop goes on; Retain it to keep it. An
+// error is the last thing yielded.
+func (s *Snapshot) Scan(ctx context.Context, name Name, q Query) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		if err := s.scan(ctx, name, q, func(batch arrow.RecordBatch) bool { return yield(batch, nil) }); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (s *Snapshot) scan(ctx context.Context, name Name, q Query, yield func(arrow.RecordBatch) bool) error {
+	e, err := s.entry(name)
+	if err != nil {
+		return err
+	}
+	leaves, err := e.table.LeavesOf(q.Partitions...)
+	if err != nil {
+		return err
+	}
+	schema, request, err := e.plan(q)
+	if err != nil {
+		return err
+	}
+	for _, i := range leaves {
+		if more, err := s.leafReader(e, i).merge(ctx, schema, request, yield); !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// Get returns the row with a primary key as a batch of one, which the caller
+// releases, or nil if there is none. With no columns named, it has them all.
+func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, columns ...string) (row arrow.RecordBatch, err error) {
+	e, err := s.entry(name)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := e.table.LeafOfKey(key)
+	if leaf == table.NoLeaf {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		columns = nil
+	}
+	schema, request, err := e.plan(Query{Columns: columns, From: key})
+	if err != nil {
+		return nil, err
+	}
+	request.high = after(request.low)
+	_, err = s.leafReader(e, leaf).merge(ctx, schema, request, func(batch arrow.RecordBatch) bool {
+		batch.Retain()
+		row = batch
+		return false
+	})
+	return row, err
+}
+
+func (e *entry) plan(q Query) (schema *arrow.Schema, request chunkRequest, err error) {
+	schema, request = e.table.Schema(), chunkRequest{mem: q.Allocator, fields: e.shape.Columns}
+	if request.mem == nil {
+		request.mem = memory.DefaultAllocator
+	}
+	if q.Columns != nil {
+		columns, err := e.table.ColumnIndexes(q.Columns)
+		if err != nil {
+			return nil, request, err
+		}
+		fields := make([]arrow.Field, len(columns))
+		request.fields = make([]rowgroup.Field, len(columns))
+		for i, c := range columns {
+			fields[i], request.fields[i] = schema.Field(c), e.shape.Columns[c]
+		}
+		schema = arrow.NewSchema(fields, nil)
+	}
+	var bounds [3][]byte
+	for i, values := range [...][]value.Datum{q.From, q.Below, q.Through} {
+		if bounds[i], err = e.table.EncodeKey(values); err != nil {
+			return nil, request, err
+		}
+	}
+	request.low, request.high = bounds[0], bounds[1]
+	if through := after(bounds[2]); through != nil && (request.high == nil || bytes.Compare(through, request.high) < 0) {
+		request.high = through
+	}
+	return schema, request, nil
+}
+
+// after returns the lowest bytes that are above all that start with prefix, or nil if there are none.
+func after(prefix []byte) []byte {
+	for i, b := range slices.Backward(prefix) {
+		if b < 0xff {
+			return append(slices.Clone(prefix[:i]), b+1)
+		}
+	}
+	return nil
+}

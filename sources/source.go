@@ -1,0 +1,40 @@
+// Package sources holds the starts of pipelines.
+//
+// Bytes come from a [Source], which lists objects and opens ranges of them;
+// [Files] and [Reader] are two, and [Read] gives any of them parallel reads,
+// retries, decompression, progress and tracing. Package sourcetest checks one of your own.
+//
+// Rows that need no decoding come from [Records], [RecordReader], [Structs], or a go-streams source.
+package sources
+
+import (
+	"context"
+	"io"
+)
+
+// A Source is a set of files, or of objects in a store. It must be safe for concurrent use.
+//
+// An error from it, or from a body that it has opened, is tried again a few
+// times, from the byte that was reached, unless it is or wraps a
+// *loaderr.Error, fs.ErrNotExist or fs.ErrPermission.
+type Source interface {
+	// List returns the objects to load, always in the same order, which settles duplicates.
+	List(ctx context.Context) ([]Object, error)
+	// Open returns length bytes of a listed object, from offset on. For an object
+	// of unknown size it is called once, with offset 0 and length -1, for all of it.
+	// It should fail if the object is no longer the Version that was listed.
+	Open(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error)
+}
+
+// An Object is one file of a Source.
+type Object struct {
+	// Name appears in errors, so it must hold no secret. Its suffix can name a compression.
+	Name string
+	// Size is in bytes, or UnknownSize.
+	Size int64
+	// Version is whatever lets Open notice a change, such as an ETag.
+	Version string
+}
+
+// UnknownSize is the Size of a stream, which can be read only once.
+const UnknownSize = -1

@@ -1,0 +1,172 @@
+package spill
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/directload/directload/internal/lz"
+	"github.com/directload/directload/loaderr"
+)
+
+// A runFile holds runs one after another. It lives no longer than its process,
+// so it is never synced and its layout can change freely.
+type runFile struct {
+	fs   vfs.FS
+	path string
+	file vfs.File
+	out  *bufio.Writer
+	size int64
+	// runs counts those that are yet to be merged.
+	runs int
+
+	raw, packed, index []byte
+}
+
+func (s *Sorter) newFile() (*runFile, error) {
+	fs, path := s.area.TempFile(".spill")
+	file, err := fs.Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return nil, fmt.Errorf("spilling: %w", err)
+	}
+	f := &runFile{fs: fs, path: path, file: file, out: bufio.NewWriterSize(file, 256<<10)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files = append(s.files, f)
+	return f, nil
+}
+
+func (f *runFile) remove() error {
+	if f.file == nil {
+		return nil
+	}
+	file := f.file
+	f.file = nil
+	return errors.Join(file.Close(), f.fs.Remove(f.path))
+}
+
+func (f *runFile) write(data []byte) error {
+	f.size += int64(len(data))
+	_, err := f.out.Write(data)
+	return err
+}
+
+func (f *runFile) damaged() error {
+	return loaderr.New(loaderr.Corrupt, "Temporary file %s is damaged: check the disk, and load again", loaderr.Quote(f.path))
+}
+
+// A run is sorted records in compressed blocks, followed by an index. For each
+// block the index has a blockInfo and the first record, less its payload.
+type run struct {
+	file                 *runFile
+	start, indexAt, size int64
+	// largestBlock is the most memory that one of its blocks takes.
+	largestBlock int64
+}
+
+type blockInfo struct {
+	packedSize, rawSize uint32
+	// checksum covers the packed block and the first record in the index.
+	checksum uint32
+}
+
+const blockInfoSize = 12
+
+// writeRun appends all the pieces of c to f.
+func (s *Sorter) writeRun(ctx context.Context, f *runFile, c cutter) (*run, error) {
+	r := &run{file: f, start: f.size}
+	// A block of each run is in memory during a merge, so a small area needs small
+	// blocks. First blocks differ in size, so that runs do not need their next ones all at once.
+	blockSize := int(min(max(s.area.Usage().Size/1024, 1<<10), 128<<10))
+	target := blockSize * int(1+s.runs.Add(1)*37%64) / 64
+	f.raw, f.index = f.raw[:0], f.index[:0]
+	add := func(records []Record) error {
+		for _, record := range records {
+			if f.raw = append(f.raw, record...); len(f.raw) >= target {
+				if target = blockSize; r.flushBlock() != nil {
+					return f.out.Flush()
+				}
+			}
+		}
+		return nil
+	}
+	for piece, err := range piecesOf(ctx, c) {
+		if err != nil {
+			return nil, err
+		}
+		if err := piece.Read(add); err != nil {
+			return nil, fmt.Errorf("spilling: %w", err)
+		}
+	}
+	_ = r.flushBlock() // The writer keeps its first error for Flush.
+	r.indexAt = f.size
+	_ = f.write(f.index)
+	if err := f.out.Flush(); err != nil {
+		return nil, fmt.Errorf("spilling: %w", err)
+	}
+	r.size, f.runs = f.size-r.start, f.runs+1
+	if r.largestBlock > pieceSize {
+		f.raw, f.packed = nil, nil
+	}
+	s.spilled.Add(r.size)
+	s.area.countSpilled(ctx, r.size)
+	return r, nil
+}
+
+func (r *run) flushBlock() error {
+	f := r.file
+	if len(f.raw) == 0 {
+		return nil
+	}
+	first := Record(f.raw)[:Record(f.raw).keyEnd()]
+	f.packed = lz.Append(f.packed[:0], f.raw, lz.Fastest)
+	for _, field := range [...]uint32{uint32(len(f.packed)), uint32(len(f.raw)), checksum(f.packed, first)} {
+		f.index = binary.LittleEndian.AppendUint32(f.index, field)
+	}
+	f.index = append(f.index, first...)
+	r.largestBlock, f.raw = max(r.largestBlock, int64(len(f.raw))), f.raw[:0]
+	return f.write(f.packed)
+}
+
+// A runReader walks a run's index.
+type runReader struct {
+	*run
+	index *bufio.Reader
+	at    int64
+}
+
+const indexBuffer = 512
+
+func (r *run) open() *runReader {
+	index := io.NewSectionReader(r.file.file, r.indexAt, r.start+r.size-r.indexAt)
+	return &runReader{run: r, index: bufio.NewReaderSize(index, indexBuffer), at: r.start}
+}
+
+// nextBlock returns the next block, unread, or nil after the last.
+func (r *runReader) nextBlock() (*block, error) {
+	if r.at == r.indexAt {
+		return nil, nil
+	}
+	head, err := r.index.Peek(blockInfoSize + keyAt)
+	var entry []byte
+	if err == nil {
+		entry = make([]byte, blockInfoSize+Record(head[blockInfoSize:]).keyEnd())
+		_, err = io.ReadFull(r.index, entry)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, r.file.damaged()
+	} else if err != nil {
+		return nil, fmt.Errorf("reading spilled rows: %w", err)
+	}
+	field := func(i int) uint32 { return binary.LittleEndian.Uint32(entry[4*i:]) }
+	b := &block{blockInfo: blockInfo{field(0), field(1), field(2)}, file: r.file, at: r.at, first: entry[blockInfoSize:]}
+	if r.at += int64(b.packedSize); r.at > r.indexAt || int64(b.rawSize) > r.largestBlock {
+		return nil, r.file.damaged()
+	}
+	return b, nil
+}

@@ -1,0 +1,156 @@
+package spill
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/directload/directload/internal/osmem"
+	"github.com/directload/directload/internal/telemetry"
+)
+
+// A Writer adds records to a Sorter. It serves one goroutine at a time.
+type Writer struct {
+	sorter *Sorter
+	// pages[:filled] hold records, the last of them being current. The rest wait for reuse.
+	pages   []*page
+	filled  int
+	current *page
+	held    int64
+	file    *runFile
+	runs    []*run
+
+	_ [64]byte // keeps two writers out of one cache line
+}
+
+// Add adds a record and returns its payload of size bytes, which the caller
+// fills before its next call. It may scribble on the Slack after them. Add
+// spills first if the writer's share of the area is full.
+func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint64, size int) ([]byte, error) {
+	total := keyAt + len(key) + size
+	p := w.current
+	if p == nil || total > p.room() || len(key) > MaxKeySize {
+		if err := w.turnPage(ctx, len(key), total); err != nil {
+			return nil, err
+		}
+		p = w.current
+	}
+	r := Record(p.data[p.used : p.used+total])
+	header := (*[keyAt]byte)(r)
+	binary.LittleEndian.PutUint32(header[:], uint32(total))
+	binary.LittleEndian.PutUint16(header[keySizeAt:], uint16(len(key)))
+	binary.LittleEndian.PutUint64(header[ordinalAt:], ordinal)
+	binary.BigEndian.PutUint16(header[groupAt:], group)
+	var head uint64
+	if len(key) <= 16 && cap(key) >= 16 && w.sorter.order == nil {
+		// Reading the head back from the record would stall on the writes above.
+		*(*[16]byte)(r[keyAt : keyAt+16]) = [16]byte(key[:16])
+		head = uint64(group)<<48 | binary.BigEndian.Uint64(key[:8])&^(^uint64(0)>>(8*uint(len(key))))>>16
+	} else {
+		copy(r[keyAt:], key)
+		head = w.sorter.order.head(r)
+	}
+	*p.entry(p.count) = entry{head, uint32(p.used), uint32(total)}
+	p.used, p.count = p.used+total, p.count+1
+	return r[keyAt+len(key):], nil
+}
+
+const smallestPage = 4 << 10
+
+// turnPage makes current a page with room for a record.
+func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
+	if keySize > MaxKeySize || recordSize >= 1<<31 {
+		return fmt.Errorf("a record to sort may have at most %d bytes of key and 2 GiB in all; one has %d and %d", MaxKeySize, keySize, recordSize)
+	}
+	need := (recordSize + entrySize + Slack + 15) &^ 15
+	size := w.nextPageSize(need)
+	if !w.claimPage(need, size, false) {
+		if err := w.spill(ctx); err != nil {
+			return err
+		}
+		w.claimPage(need, size, true)
+	}
+	if w.filled == len(w.pages) {
+		data, err := osmem.Allocate(size)
+		if err != nil {
+			return err
+		}
+		w.pages = append(w.pages, &page{data: data})
+	}
+	w.current, w.filled = w.pages[w.filled], w.filled+1
+	return nil
+}
+
+// nextPageSize doubles what the writer holds, so that a small sort stays small.
+func (w *Writer) nextPageSize(need int) int {
+	most := min(w.sorter.area.share(len(w.sorter.writers))/16, maxPageSize/2)
+	size := max(min(max(w.held, 64<<10), most), smallestPage)
+	return max(1<<(bits.Len64(uint64(size))-1), need)
+}
+
+// claimPage claims what the writer would hold with one more page in use, and
+// reports whether it got all of it. With trim, spare pages go back until the rest fit.
+func (w *Writer) claimPage(need, size int, trim bool) bool {
+	if w.filled < len(w.pages) {
+		if spare := len(w.pages[w.filled].data); spare < need || spare > maxPageSize {
+			w.freePages(w.filled)
+		}
+	}
+	for {
+		var want int64
+		for _, p := range w.pages {
+			want += int64(len(p.data) + p.count*refSize)
+		}
+		if w.filled == len(w.pages) {
+			want += int64(size)
+		}
+		if w.current != nil {
+			want += int64(w.current.count * refSize)
+		}
+		w.sorter.area.claim(&w.held, want, len(w.sorter.writers))
+		if w.held >= want || !trim || len(w.pages) == 0 {
+			return w.held >= want
+		}
+		w.freePages(len(w.pages) - 1)
+	}
+}
+
+func (w *Writer) freePages(from int) {
+	for _, p := range w.pages[from:] {
+		osmem.Free(p.data)
+	}
+	clear(w.pages[from:])
+	w.pages = w.pages[:from]
+}
+
+// spill writes the records as one sorted run, and keeps the pages for reuse.
+func (w *Writer) spill(ctx context.Context) (err error) {
+	if w.filled == 0 {
+		return nil
+	}
+	ctx, span := telemetry.Start(ctx, "spill")
+	defer func() { telemetry.End(span, err) }()
+	if w.file == nil {
+		if w.file, err = w.sorter.newFile(); err != nil {
+			return err
+		}
+	}
+	dealt, err := deal(w.pages[:w.filled], w.sorter.order, 1)
+	if err != nil {
+		return err
+	}
+	defer dealt.close()
+	r, err := w.sorter.writeRun(ctx, w.file, dealt)
+	if err != nil {
+		return err
+	}
+	span.SetAttributes(attribute.Int64("directload.bytes.out", r.size))
+	for _, p := range w.pages {
+		p.used, p.count = 0, 0
+	}
+	w.runs, w.filled, w.current = append(w.runs, r), 0, nil
+	return nil
+}

@@ -1,0 +1,167 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+	"sync/atomic"
+
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/table/value"
+)
+
+// A handover is what one split tells the next. It is touched only in order.
+type handover struct {
+	// rest is the bytes after the last whole row, which start on line.
+	rest []byte
+	line int64
+	// tried is the length of rest when it was last found to hold no whole row.
+	tried int
+	// skip counts the rows that are yet to be passed over.
+	skip                      int
+	pastMark, pastFirst, crlf bool
+	// failed is set once the rest of the input is of no use.
+	failed bool
+
+	// crlfGuess is crlf of the latest file, for workers that cannot wait for it.
+	crlfGuess atomic.Bool
+}
+
+// A cutter finds the whole rows of one split after another. It serves one worker.
+type cutter struct {
+	scanner
+	// head scans the row that straddles two splits.
+	head scanner
+	// starts are the first few places that a guessing scan came by.
+	starts []place
+	// The rows from first on are the split's, and firstLine + lines[row] is the line of each.
+	first     int
+	firstLine int64
+}
+
+const mostStarts = 16
+
+// guess scans a split as if its first line terminator ended a row.
+func (c *cutter) guess(in *pipeline.Split, h *handover) {
+	c.starts = c.starts[:0]
+	from := bytes.Index(in.Data, c.newline)
+	// Trail bytes can be told only from a true start if a terminator may be one.
+	if in.First || from < 0 || c.counted || c.charset.Leads != nil && c.newline[len(c.newline)-1] >= '0' {
+		return
+	}
+	c.reset(in.Data, from+len(c.newline), 1, in.Last, h.crlfGuess.Load())
+	for c.starts = append(c.starts, c.place); len(c.starts) < mostStarts && c.row(); {
+		c.starts = append(c.starts, c.place)
+	}
+	c.scanAll()
+}
+
+// settle makes the scan that of the split's true rows, and updates h for the next split.
+func (c *cutter) settle(in *pipeline.Split, h *handover, skipLines int) *loaderr.Error {
+	if in.First {
+		h.rest, h.line, h.tried, h.skip = nil, 1, 0, skipLines
+		h.pastMark, h.pastFirst, h.crlf, h.failed = false, false, c.mayCRLF, false
+	}
+	if h.failed {
+		c.dropRows()
+		return nil
+	}
+	if c.confirm(in, h) {
+		h.rest, h.line, h.tried = append(h.rest[:0], in.Data[c.at:]...), c.firstLine+int64(c.line), 0
+		return nil
+	}
+	err := c.rescan(in, h)
+	if err != nil {
+		c.dropRows()
+		h.rest, h.failed = nil, true
+	}
+	return err
+}
+
+func (c *cutter) dropRows() {
+	c.first, c.rows, c.misfits, c.escaped = 0, 0, c.misfits[:0], c.escaped[:0]
+}
+
+// confirm completes the straddling row, and keeps the guess if that row ends at one of its starts.
+func (c *cutter) confirm(in *pipeline.Split, h *handover) bool {
+	if len(c.starts) == 0 || !h.pastFirst || h.skip > 0 || h.crlf != c.crlf || len(h.rest)+len(in.Data) > value.MaxRowSize {
+		return false
+	}
+	// The row is put together after the split's own bytes, so that all fields lie in one buffer.
+	size := len(in.Data)
+	joined := append(append(in.Data, h.rest...), in.Data[:min(size, c.starts[len(c.starts)-1].at+lookAhead)]...)
+	c.head.reset(joined, size, 0, false, h.crlf)
+	if !c.head.row() || c.head.rows != 1 {
+		return false
+	}
+	i := slices.IndexFunc(c.starts, func(p place) bool { return p.at == c.head.at-size-len(h.rest) })
+	if i < 0 {
+		return false
+	}
+	start := c.starts[i]
+	c.data, c.first, c.firstLine = joined, start.rows-1, h.line+int64(c.head.line-start.line)
+	c.misfits = slices.DeleteFunc(c.misfits, func(m misfit) bool { return m.start < start.at })
+	c.escaped = slices.DeleteFunc(c.escaped, func(f escapedField) bool { return f.row < start.rows })
+	for column := range c.fields {
+		c.spans[column*c.stride+c.first] = c.head.spans[column*c.head.stride]
+	}
+	for _, f := range c.head.escaped {
+		c.escaped = append(c.escaped, escapedField{f.column, c.first, f.quoted})
+	}
+	c.lines[c.first] = c.head.lines[0] + int32(start.line-c.head.line)
+	return true
+}
+
+var byteOrderMark = []byte("\uFEFF")
+
+// rescan scans the split from the start of the row that reaches into it.
+func (c *cutter) rescan(in *pipeline.Split, h *handover) *loaderr.Error {
+	data, inherited := in.Data, len(h.rest) > 0
+	if inherited {
+		data = append(h.rest, in.Data...)
+	}
+	c.dropRows()
+	c.at, c.line, c.firstLine = 0, 0, h.line
+	// Waiting until a long row has doubled keeps the time linear in its length.
+	if in.Last || len(data) > value.MaxRowSize || len(data) >= max(2*h.tried, len(byteOrderMark)) {
+		if err := c.scanFromStart(data, in.Last, h); err != nil {
+			return err
+		}
+		h.tried = len(data) - c.at
+	}
+	if h.rest, h.line = data[c.at:], h.line+int64(c.line); c.at > 0 || !inherited {
+		h.rest = slices.Clone(h.rest)
+	}
+	return nil
+}
+
+func (c *cutter) scanFromStart(data []byte, final bool, h *handover) *loaderr.Error {
+	from := 0
+	if !h.pastMark && c.charset.Encoding == nil && !c.charset.Binary && bytes.HasPrefix(data, byteOrderMark) {
+		from = len(byteOrderMark)
+	}
+	h.pastMark = true
+	c.reset(data, from, 0, final, h.crlf)
+	for more := true; more; more = h.skip > 0 {
+		whole := c.row()
+		if !whole && len(data)-c.at > value.MaxRowSize || whole && c.last.end-c.last.start > value.MaxRowSize {
+			return rowTooLong(c.syntax, data[from:])
+		}
+		if !whole {
+			return nil
+		}
+		if !h.pastFirst {
+			h.pastFirst, h.crlf, c.crlf = true, c.last.withCR, c.last.withCR
+			h.crlfGuess.Store(h.crlf)
+		}
+		if h.skip > 0 && c.last.ending != unclosed {
+			if hint := lineEndHint(c.syntax, data[c.last.start:c.at]); hint != "" && c.last.ending == inputEnd {
+				return loaderr.New(loaderr.TooManyFields, "The line to skip is all the rest of the file%s", hint)
+			}
+			h.skip--
+			c.dropRows()
+		}
+	}
+	c.scanAll()
+	return nil
+}

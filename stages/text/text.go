@@ -1,0 +1,82 @@
+// Package text decodes delimited text, with all the FIELDS and LINES options of LOAD DATA.
+//
+// Splits are scanned in parallel. Each worker starts at its split's first line
+// terminator, which may well be inside quotes, and keeps that work only if the
+// row handed on from the split before ends exactly where one of its own rows
+// starts. Otherwise it scans again from the true start. So any size of split
+// gives the same rows.
+package text
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/directload/directload/internal/dialect"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+// A Format says how text is laid out. Start from CSV or TSV, or set these fields:
+//
+//	FieldTerminator string // between fields
+//	LineTerminator  string // after rows; "\n" also takes "\r\n" if the first row ends so
+//	LinePrefix      string // before rows; what precedes it is skipped
+//	Enclosure       string // quotes a field; doubled, it stands for itself
+//	Escape          string // as in \t, \n and \, and in \N for NULL
+//	Null            string // a bare word for NULL
+//	Charset         string // a MySQL or IANA name; UTF-8 by default
+//	SkipLines       int    // rows to pass over in each file, such as a header
+type Format = dialect.Format
+
+// CSV is ordinary comma-separated text: fields may be in double quotes, and a
+// backslash is a backslash. With header, the first row of each file is skipped.
+func CSV(header bool) Format {
+	f := Format{FieldTerminator: ",", LineTerminator: "\n", Enclosure: `"`}
+	if header {
+		f.SkipLines = 1
+	}
+	return f
+}
+
+// TSV is LOAD DATA's default: tabs between fields, and backslash escapes.
+func TSV() Format { return Format{FieldTerminator: "\t", LineTerminator: "\n", Escape: `\`} }
+
+// Decoder returns a decoder of rows that have a field for each of columns. An
+// empty field is NULL unless its column holds text or bytes. A row with the wrong
+// number of fields, or a value that its column cannot hold, is rejected.
+func Decoder(format Format, columns []table.Column, options value.Options) pipeline.Decoder {
+	d := &decoder{format: format, columns: columns, options: options}
+	d.options.EmptyIsNull = true
+	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
+}
+
+// Columns returns the columns of a table that fields go to; with no names, all
+// of them. A name that starts with @ is a field of text that goes to no column:
+// stages.Compute can read it, and drops it.
+func Columns(t *table.Table, format Format, names ...string) ([]table.Column, error) {
+	if len(names) == 0 {
+		return t.Columns(), nil
+	}
+	isVariable := func(name string) bool {
+		_, err := t.ColumnIndex(name)
+		return err != nil && strings.HasPrefix(name, "@")
+	}
+	indexes, err := t.ColumnIndexes(slices.DeleteFunc(slices.Clone(names), isVariable))
+	if err != nil {
+		return nil, err
+	}
+	variable := value.Type{Kind: value.KindLongText, Collation: value.GeneralCI}
+	if strings.EqualFold(format.Charset, "binary") {
+		variable = value.Bytes
+	} else if t.Mode() == table.Oracle {
+		variable = value.String
+	}
+	columns := make([]table.Column, len(names))
+	for i, name := range names {
+		if columns[i] = (table.Column{Name: name, Type: variable}); !isVariable(name) {
+			columns[i], indexes = t.Columns()[indexes[0]], indexes[1:]
+		}
+	}
+	return columns, nil
+}

@@ -1,0 +1,167 @@
+package stages
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/stages/internal/badrows"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
+)
+
+// Validate returns the stage that turns batches into rows of a table. It matches
+// columns by name, converts them to the table's types, and fills those that are
+// missing with their defaults. A row with a value that its column cannot hold,
+// NULL included, is rejected. A column that the table lacks is an error.
+func Validate(t *table.Table, options value.Options) pipeline.Stage {
+	v := &validator{table: t, options: options}
+	return pipeline.Stage{
+		Name: "validate", Workers: pipeline.AllWorkers, Accounts: true, Process: v.process,
+		Open: func(context.Context, *pipeline.Output) error { v.now = time.Now(); return nil },
+	}
+}
+
+type validator struct {
+	table   *table.Table
+	options value.Options
+	now     time.Time
+	// plan is that of the latest schema, which as a rule is the only one.
+	plan atomic.Pointer[validation]
+}
+
+type validation struct {
+	schema  *arrow.Schema
+	columns []columnSource
+}
+
+// A columnSource is where a table's column comes from: a field, or else a default of one value.
+type columnSource struct {
+	field    int
+	declared *value.Type
+	fallback arrow.Array
+}
+
+func (v *validator) planFor(schema *arrow.Schema) (*validation, error) {
+	if p := v.plan.Load(); p != nil && (p.schema == schema || p.schema.Equal(schema)) {
+		return p, nil
+	}
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
+	}
+	targets, err := v.table.ColumnIndexes(names)
+	if err != nil {
+		return nil, err
+	}
+	p := &validation{schema, make([]columnSource, len(v.table.Columns()))}
+	given := make([]bool, len(p.columns))
+	for field, target := range targets {
+		p.columns[target].field, given[target] = field, true
+		if t, ok := table.TypeOf(schema.Field(field)); ok {
+			p.columns[target].declared = &t
+		}
+	}
+	for i, c := range v.table.Columns() {
+		if given[i] {
+			continue
+		}
+		if p.columns[i].fallback, err = defaultOf(c, v.now, v.options); err != nil {
+			return nil, err
+		}
+		if c.NotNull && p.columns[i].fallback.IsNull(0) {
+			return nil, loaderr.New(loaderr.NoDefault, "Column %s has no default, and the input does not give it", loaderr.Quote(c.Name))
+		}
+	}
+	v.plan.Store(p)
+	return p, nil
+}
+
+// defaultOf returns a column's default as an array of one value, which needs no release.
+func defaultOf(c table.Column, now time.Time, options value.Options) (arrow.Array, error) {
+	switch {
+	case c.DefaultNow:
+		unit := time.Second
+		for range c.Type.Scale {
+			unit /= 10
+		}
+		instant, err := value.Timestamp.Array(value.OfTime(now.Truncate(unit)))
+		if err != nil {
+			return nil, err
+		}
+		a, _, err := c.Type.Cast(memory.DefaultAllocator, instant, options)
+		return a, err
+	case c.Type.Kind == value.KindEnum && c.NotNull && c.Default.IsNull():
+		return c.Type.Array(value.Of(c.Type.Members[0]))
+	}
+	return c.Type.Array(c.Default)
+}
+
+func (v *validator) process(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
+	p, err := v.planFor(in.Record().Schema())
+	if err != nil {
+		return err
+	}
+	var bad badrows.Set
+	arrays := make([]arrow.Array, len(p.columns))
+	for i, c := range v.table.Columns() {
+		if arrays[i], err = v.convert(out.Allocator(), in, c, p.columns[i], &bad); err != nil {
+			column.Release(arrays)
+			return fmt.Errorf("column %s: %w", loaderr.Quote(c.Name), err)
+		}
+		for row := 0; c.NotNull && arrays[i].NullN() > 0 && row < in.Len(); row++ {
+			if arrays[i].IsNull(row) {
+				bad.Add(row, &loaderr.Error{Code: loaderr.NullValue, Column: c.Name, Message: "The column cannot be null or empty: give it a value, or allow NULL"})
+			}
+		}
+	}
+	record := column.Record(v.table.Schema(), arrays, in.Len())
+	defer record.Release()
+	return bad.Emit(out, pipeline.NewBatch(record, pipeline.Marks{Phase: pipeline.Validated, Ordinals: in.Marks().Ordinals}), badrows.Fields(in))
+}
+
+func (v *validator) convert(mem memory.Allocator, in *pipeline.Batch, c table.Column, from columnSource, bad *badrows.Set) (a arrow.Array, err error) {
+	if from.fallback != nil {
+		return column.Repeat(mem, from.fallback, in.Len()), nil
+	}
+	var refused []value.Bad
+	given := in.Record().Column(from.field)
+	// Only a Typed batch can be trusted to hold what its fields declare.
+	if from.declared != nil && (in.Marks().Phase >= pipeline.Typed || !from.declared.Equal(c.Type)) {
+		a, refused, err = c.Type.CastFrom(mem, given, *from.declared, v.options)
+	} else {
+		a, refused, err = c.Type.Cast(mem, given, v.options)
+	}
+	bad.AddColumn(c.Name, refused)
+	if err == nil && v.table.Mode() == table.Oracle && column.Width(a.DataType()) == 0 {
+		a = emptyToNull(mem, a, given)
+	}
+	return a, err
+}
+
+// emptyToNull takes over a, and nulls the values that are empty in it or were so when given.
+func emptyToNull(mem memory.Allocator, a, given arrow.Array) arrow.Array {
+	defer a.Release()
+	v := column.Of(a)
+	original := v
+	if column.Width(given.DataType()) == 0 {
+		original = column.Of(given)
+	}
+	b := column.New(mem, a.DataType(), v.Len)
+	b.Reserve(v.Size())
+	for row := range v.Len {
+		if v.Null(row) || len(original.Bytes(row)) == 0 {
+			b.PutNull(row)
+		} else {
+			b.Put(row, v.Bytes(row))
+		}
+	}
+	return b.Finish()
+}
