@@ -31,9 +31,12 @@ type Options struct {
 	Rejects func(*loaderr.Error) error
 	// Progress is called five times a second and at the end, one call at a time.
 	Progress func(Stats)
-	// Allocator makes the stages' arrays; by default they are pooled.
+	// Allocator makes the stages' arrays; by default, Pool.
 	Allocator memory.Allocator
 }
+
+// Pool is an Arrow allocator that reuses released buffers. What is never released is garbage collected.
+var Pool = column.Pool
 
 const progressInterval = 200 * time.Millisecond
 
