@@ -8,14 +8,16 @@ import (
 	"github.com/directload/directload/table/value"
 )
 
-// String spells n in MySQL mode, as SQL that parses back to it.
-func (n *Node) String() string { return n.SQL(false) }
+// String spells n in MySQL mode for a message, with LOAD DATA's variables as they are written.
+func (n *Node) String() string { return n.spell(false, true) }
 
-// SQL is String for either mode.
-func (n *Node) SQL(oracle bool) string {
+// SQL spells n so that it parses back in either mode. Every name is a column's, even one that starts with @.
+func (n *Node) SQL(oracle bool) string { return n.spell(oracle, false) }
+
+func (n *Node) spell(oracle, variables bool) string {
 	args, operands := make([]string, len(n.Args)), make([]string, len(n.Args))
 	for i, arg := range n.Args {
-		if args[i] = arg.SQL(oracle); arg.isOperator() {
+		if args[i] = arg.spell(oracle, variables); arg.isOperator() {
 			operands[i] = "(" + args[i] + ")"
 		} else {
 			operands[i] = args[i]
@@ -24,7 +26,7 @@ func (n *Node) SQL(oracle bool) string {
 	switch count := len(args); {
 	case n.Op == OpColumn && oracle:
 		return enclose(n.Name, `"`)
-	case n.Op == OpColumn && !strings.HasPrefix(n.Name, "@"):
+	case n.Op == OpColumn && (!variables || !strings.HasPrefix(n.Name, "@")):
 		return enclose(n.Name, "`")
 	case n.Op == OpColumn:
 		return n.Name
