@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"runtime/pprof"
 	_ "time/tzdata" // time_zone takes names on machines that have no zone database.
@@ -37,7 +38,8 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	var flags commandLine
-	command := kong.Parse(&flags, kong.Name("directload"), kong.Description(description), kong.ShortUsageOnError(),
+	command := kong.Parse(&flags, kong.Name("directload"), kong.Description(description), kong.UsageOnError(),
+		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.Vars{"version": version()}, kong.Exit(func(status int) { os.Exit(min(status, shell.ExitFailure)) }))
 	var status exitStatus
 	if err := flags.instrumented(func() error { return command.Run() }); err != nil && !errors.As(err, &status) {
@@ -66,6 +68,13 @@ func (c *commandLine) instrumented(run func() error) (err error) {
 	}
 	defer stop()
 	return run()
+}
+
+// verbatim keeps the bytes of an argument. Kong's own mapper replaces those that are not UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	target.SetString(token.String())
+	return err
 }
 
 func version() string {

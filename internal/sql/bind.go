@@ -143,6 +143,10 @@ func (x *execution) evaluateAs(to value.Type, n *expr.Node, scope expr.Scope) (v
 	if n.Op == expr.OpLiteral && from.Class() == value.ClassBytes && isNumber(to) {
 		from, datum = value.String, value.Of(new(big.Int).SetBytes([]byte(datum.String())).String())
 	}
+	// A number picks a member by its place, even where another member spells that number.
+	if place, ok := integerLiteral(literal); ok && to.Kind == value.KindEnum && place > 0 && place <= uint64(len(to.Members)) {
+		return value.Of(to.Members[place-1]), nil
+	}
 	given, err := from.Array(datum)
 	if err != nil {
 		return value.Null, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -55,7 +54,7 @@ func Open(config Config) (_ *Engine, err error) {
 	e := &Engine{config: config, file: lumberjack.Logger{Filename: filepath.Join(config.Dir, LogFile), MaxSize: 16, MaxBackups: 3}}
 	e.log = slog.New(tracedHandler{slog.NewTextHandler(logWriter{e}, nil)})
 	e.config.Options.Logger = e.log
-	if _, err := os.Stat(config.Dir); !errors.Is(err, fs.ErrNotExist) || config.Dir == "" {
+	if _, err := cmp.Or(config.Options.FS, vfs.Default).Stat(config.Dir); !errors.Is(err, fs.ErrNotExist) || config.Dir == "" {
 		_, err := e.writer()
 		return e, err
 	}

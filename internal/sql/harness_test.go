@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
@@ -20,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata/scripts")
 
-// A client is a session on an engine of its own.
+// A client is a session on an engine of its own, whose store is in memory.
 type client struct {
 	t       *testing.T
 	config  sql.Config
@@ -30,7 +31,7 @@ type client struct {
 
 func newClient(t *testing.T, config sql.Config, mode table.Mode) *client {
 	t.Helper()
-	config.Dir = filepath.Join(t.TempDir(), "data")
+	config.Dir, config.Options.FS = filepath.Join(t.TempDir(), "data"), vfs.NewMem()
 	c := &client{t: t, config: config}
 	c.start(mode)
 	t.Cleanup(c.stop)

@@ -84,7 +84,7 @@ func (x *execution) partitioning(t *table.Table, clause *syntax.Partitioning) (p
 func (x *execution) listed(l level, what string, count *syntax.Count, written int) (generated []*syntax.Part, _ error) {
 	switch {
 	case written > 0 && count != nil && int64(*count) != int64(written):
-		return nil, badPartitioning("The number of %ss is given as %d, but %d are listed", what, *count, written)
+		return nil, badPartitioning("The number of %ss is given as %d, but the list has %d", what, *count, written)
 	case written > 0:
 		return nil, nil
 	case !hashes(l.Scheme):
@@ -149,7 +149,13 @@ func (x *execution) level(t *table.Table, method *syntax.Method) (level, error) 
 		case byColumns:
 			return level{}, badPartitioning("%s takes only columns here, not %s", scheme.Method, loaderr.Quote(x.parsed.Source(arg)))
 		default:
-			scheme.Expr = arg.Node
+			if err := checkStorable(arg.Node, 0); err != nil {
+				return level{}, err
+			}
+			b := binder{execution: x, table: t.Name()}
+			if scheme.Expr = b.bind(arg.Node); b.err != nil {
+				return level{}, b.err
+			}
 		}
 	}
 	l, err := levelOf(t, scheme)
@@ -158,6 +164,23 @@ func (x *execution) level(t *table.Table, method *syntax.Method) (level, error) 
 			scheme.Method, loaderr.Quote(scheme.Columns[0]))
 	}
 	return l, err
+}
+
+// checkStorable refuses a partitioning expression that SHOW CREATE TABLE could not give back as it is meant.
+func checkStorable(n *expr.Node, depth int) error {
+	const deepest = 50
+	if depth > deepest {
+		return badPartitioning("A partitioning expression can be at most %d operators deep", deepest)
+	}
+	if n.Op == syntax.OpUserVariable || n.Op == syntax.OpSystemVariable {
+		return syntax.NotSupported("A variable in a partitioning expression")
+	}
+	for _, arg := range n.Args {
+		if err := checkStorable(arg, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // partition translates a partition with the subpartitions that are written under it.
@@ -245,7 +268,7 @@ func (x *execution) listValues(l level, written []syntax.Expr) (tuples [][]value
 }
 
 func errTupleSize(l level) error {
-	return badPartitioning("a bound needs one value for each of the %d partitioning columns", len(l.types))
+	return badPartitioning("a bound needs as many values as there are partitioning columns (%d)", len(l.types))
 }
 
 func (x *execution) tuple(l level, nodes []*expr.Node) (tuple []value.Datum, _ error) {

@@ -93,7 +93,8 @@ func (x *execution) withSelected(declared, selected []table.Column) []table.Colu
 	var fromQuery []table.Column
 	for _, c := range selected {
 		if i := slices.IndexFunc(declared, func(d table.Column) bool { return x.sameName(d.Name, c.Name) }); i >= 0 {
-			c, declared = declared[i], slices.Delete(declared, i, i+1)
+			c = declared[i]
+			declared = slices.Delete(declared, i, i+1)
 		}
 		c.ID = 0
 		fromQuery = append(fromQuery, c)

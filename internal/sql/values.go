@@ -71,7 +71,7 @@ func isDefault(row []syntax.Cell, i int) bool {
 
 func (b *batcher) add(row []syntax.Cell, out *pipeline.Output) (err error) {
 	if b.read++; len(row) != len(b.columns) && (len(row) > 0 || !b.mayBeEmpty) {
-		return b.placed(loaderr.New(loaderr.ValueCount, "Column count doesn't match value count: %d values for %d columns", len(row), len(b.columns)), "")
+		return b.placed(loaderr.New(loaderr.ValueCount, "Column count doesn't match value count: the row has %d for %d", len(row), len(b.columns)), "")
 	}
 	fits := b.rows < valuesBatchRows && b.size < valuesBatchSize
 	for i := range b.columns {

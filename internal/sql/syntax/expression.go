@@ -362,12 +362,12 @@ func (p *parser) datedLiteral(word, text string) *expr.Node {
 
 func (p *parser) caseBody() *expr.Node {
 	var subject *expr.Node
-	before := p.operators
+	before := p.operators + p.Cursor()
 	if !p.sees("WHEN") {
 		subject = p.expression()
 	}
 	// The subject is repeated for each WHEN, and so counts toward the limit each time.
-	subjectSize := p.operators - before + 1
+	subjectSize := p.operators + p.Cursor() - before
 	node := expr.Call(expr.OpCase)
 	for p.expect("WHEN"); p.err == nil; {
 		condition := p.expression()

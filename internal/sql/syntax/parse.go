@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -121,8 +122,8 @@ func (lexicon) Lex(_ string, r io.Reader) (lexer.Lexer, error) {
 // A statementLexer stops at the rows of an INSERT, which are read as they are loaded.
 type statementLexer struct {
 	scanner
-	count                  int
-	inserts, atRows, ended bool
+	count                              int
+	inserts, afterTable, atRows, ended bool
 }
 
 func (l *statementLexer) Next() (lexer.Token, error) {
@@ -144,9 +145,10 @@ func (l *statementLexer) Next() (lexer.Token, error) {
 	case token.Value == "SELECT" || token.Value == "SET":
 		l.inserts = false
 	case l.inserts:
-		// VALUE is not reserved: in a list of columns no parenthesis follows it.
-		l.atRows = token.Value == "VALUES" || l.count > 3 && is(&token, "VALUE") && l.opensRow()
+		// VALUE is not reserved, so it may also name the table or a column.
+		l.atRows = token.Value == "VALUES" || l.afterTable && is(&token, "VALUE") && l.opensRow()
 	}
+	l.afterTable = l.count > 1 && token.Type == identToken || token.Value == ")"
 	return token, err
 }
 
@@ -183,7 +185,7 @@ func (p *Parsed) explain(err error) error {
 	switch {
 	case errors.As(err, &ours):
 	case errors.As(err, &theirs):
-		ours = &mistake{offset: theirs.Position().Offset}
+		ours = &mistake{theirs.Position().Offset, expectation(theirs.Message())}
 	default:
 		return err
 	}
@@ -198,7 +200,19 @@ func (p *Parsed) explain(err error) error {
 	}
 	line, column := 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
 	return loaderr.New(loaderr.Syntax, "Syntax error at line %d, column %d of the statement, %s: %s", line, column, place,
-		cmp.Or(ours.problem, "this does not belong here, or something is missing before it"))
+		ours.problem)
+}
+
+// expectedToken finds the one token that participle wanted next, where there was only one.
+var expectedToken = regexp.MustCompile(`\(expected (?:"([^"]+)"|<(\w+)>)(?: [^|]|\)$)`)
+
+func expectation(message string) string {
+	found := expectedToken.FindStringSubmatch(message)
+	if found == nil {
+		return "this does not belong here, or something is missing before it"
+	}
+	kinds := map[string]string{"ident": "a name", "string": "a string in quotes", "number": "a number"}
+	return "expected " + cmp.Or(found[1], kinds[found[2]], found[2])
 }
 
 // Source returns an expression of the statement as it was written.

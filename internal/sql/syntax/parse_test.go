@@ -142,7 +142,8 @@ func TestMistakesHaveAPlace(t *testing.T) {
 		"CREATE TABLE a (x INT,)":        "near ')'",
 		"CREATE TABLE a (x INT) ENGIN=x": "near 'ENGIN=x'",
 		"LOAD DATA INFILE 'f' INTO TABLE a FIELDS ','":   "near '',''",
-		"LOAD DATA INFILE 'f' TABLE a":                   "near 'TABLE a'",
+		"LOAD DATA INFILE 'f' TABLE a":                   "near 'TABLE a': expected INTO",
+		"USE 'a'":                                        "expected a name",
 		"INSERT INTO a VALUES (1, 2),\n(3 4)":            "line 2, column 4 ",
 		"INSERT INTO a VALUES (1,)":                      "expected an expression",
 		"INSERT INTO a VALUES (1":                        "at its end",
@@ -176,7 +177,7 @@ func TestHints(t *testing.T) {
 }
 
 func TestRowsOfValues(t *testing.T) {
-	parsed, err := Parse(`INSERT t (value) VALUE (-1.5, 'a''),(', NULL, f(1, (2)), DEFAULT, - x), ();`, mysql)
+	parsed, err := Parse(`INSERT IGNORE INTO db.value (value) VALUE (-1.5, 'a''),(', NULL, f(1, (2)), DEFAULT, - x), ();`, mysql)
 	if err != nil {
 		t.Fatal(err)
 	}

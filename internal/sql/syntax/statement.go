@@ -235,7 +235,7 @@ type Show struct {
 	Warnings       bool       `parser:"| @'WARNINGS'"`
 	Errors         bool       `parser:"| @'ERRORS'"`
 	Parameters     bool       `parser:"| @'PARAMETERS'"`
-	Global         bool       `parser:"| (@'GLOBAL' | 'SESSION' | 'LOCAL')? 'VARIABLES' )"`
+	Global         bool       `parser:"| 'VARIABLES' | (@'GLOBAL' | 'SESSION' | 'LOCAL') 'VARIABLES' )"`
 	Like           *Text      `parser:"( 'LIKE' @String"`
 	Where          *Expr      `parser:"| 'WHERE' @@ )?"`
 	Limit          *Limit     `parser:"@@?"`
