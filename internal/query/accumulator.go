@@ -145,7 +145,7 @@ type held struct{ raw, key []byte }
 
 type heldValues struct{ perGroup[held] }
 
-func (h *heldValues) finish(_ context.Context, out *column.Builder) error {
+func (h *heldValues) finish(_ context.Context, out *column.Builder) error { //nolint:unparam // The signature is accumulator's.
 	for group, value := range h.states {
 		if value.raw == nil {
 			out.PutNull(group)

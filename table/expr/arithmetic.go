@@ -157,22 +157,21 @@ func (c *compiler) divisor(t term) term {
 	})
 }
 
-// divisionDigits is how many more digits after the point a quotient shows than its dividend.
+// divisionDigits is how many more digits after the point a quotient has than its dividend.
 const divisionDigits = 4
 
 func (c *compiler) quotient(a, b term) term {
 	if c.numbers(&a, &b) {
 		return c.floats(func(x, y float64) float64 { return x / y }, a, c.divisor(b))
 	}
-	// MySQL computes in groups of nine digits, and later steps see them all.
-	groups := func(digits int) int { return (digits + 8) / 9 * 9 }
-	carried := min(groups(max(groups(a.scale)+groups(b.scale), a.scale+b.scale+divisionDigits)), maxPrecision)
 	typ := c.decimalType(a.digits()+scaleOf(b.typ), scaleOf(a.typ)+divisionDigits)
 	if c.Oracle {
-		carried, typ = numberDigits+2, value.Type{Kind: value.KindNumber}
+		typ = value.Type{Kind: value.KindNumber}
 	}
-	q := c.exact(towardZero.divide(), c.rescale(a, carried+b.scale), c.divisor(b), carried)
-	return c.bounded(q, typ, loaderr.ValueOutOfRange)
+	// One digit more decides the rounding.
+	scale := scaleOf(typ) + 1
+	q := c.exact(towardZero.divide(), c.rescale(a, scale+b.scale), c.divisor(b), scale)
+	return c.bounded(c.rescale(q, scale-1), typ, loaderr.ValueOutOfRange)
 }
 
 func (c *compiler) wholeQuotient(a, b term) term {

@@ -60,7 +60,13 @@ func (c *compiler) comparable(args ...term) []term {
 		collation := c.textType(args...).Collation
 		return each(args, func(t term) term { return c.sortKey(c.asText(t), collation) })
 	}
-	args = each(args, func(t term) term { return c.asNumber(c.exactIfConstant(t)) })
+	years := some(args, func(t value.Type) bool { return t.Kind == value.KindYear })
+	args = each(args, func(t term) term {
+		if t = c.asNumber(c.exactIfConstant(t)); years && isInteger(t.typ) && t.constant != nil && t.digits() <= 2 && t.constant.ints[0] > 0 {
+			return c.convert(t, value.Type{Kind: value.KindYear})
+		}
+		return t
+	})
 	if some(args, isFloat) {
 		return each(args, c.asFloat)
 	}

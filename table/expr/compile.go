@@ -22,7 +22,8 @@ type term struct {
 	// typ is zero only for the literal NULL.
 	typ value.Type
 	// scale is the number of digits after the point that an exact number
-	// carries. After a division that is more than its type shows.
+	// carries.
+	// It can differ from the type's, which has a limit, or for a NUMBER always 38.
 	scale int
 	claim claim
 	// hex marks a literal of bytes, which in arithmetic is a number.

@@ -21,7 +21,7 @@ func TestNumbers(t *testing.T) {
 (* price price) => 399.6001|0.0025|NULL
 (* wide 2) => -246913578024691357802469135781.0000000000|2.0000000000|0.0000000000
 (/ price 3) => 6.663333|-0.016667|NULL
-(* (/ 1 3) 3) => 1.0000
+(* (/ 1 3) 3) => 0.9999
 (/ 1 u) => NULL|0.0000|0.2000
 (DIV n 2) => -3|NULL|4611686018427387903
 (% n 4) => -3|NULL|3
@@ -184,7 +184,7 @@ func TestCompileFor(t *testing.T) {
 		to         value.Type
 		text, want string
 	}{
-		{value.Decimal(9, 8), "(/ price 3)", "6.66333333|-0.01666667|NULL"},
+		{value.Decimal(9, 8), "(/ price 3)", "6.66333300|-0.01666700|NULL"},
 		{value.Decimal(9, 2), "(* price 0.5e0)", "10.00|-0.03|NULL"},
 		{value.Int8, "(* price 10)", "E1264|-1|NULL"},
 		{value.Varchar(2), "ci", "E1406|b|NULL"},

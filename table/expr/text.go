@@ -249,10 +249,8 @@ func (c *compiler) pad(args []term, left bool) term {
 		switch {
 		case length < 0:
 			return nil, noValue
-		case missing <= 0:
+		case missing <= 0 || each == 0:
 			return append(dst, text[:unit.skip(text, length)]...), nil
-		case each == 0:
-			return dst, nil
 		case !left:
 			dst, text = append(dst, text...), nil
 		}
