@@ -41,15 +41,24 @@ func hold(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Defer(func() { ts.Check(db.Close()) })
 }
 
-// collector serves OTLP on loopback at $COLLECTOR, and saves what it gets in the files traces and metrics.
+// collector serves OTLP on loopback at $COLLECTOR, and saves what it gets in the
+// files traces and metrics, or by gRPC, in Export.
 func collector(ts *testscript.TestScript, _ bool, _ []string) {
 	dir := ts.MkAbs(".")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err = errors.Join(err, os.WriteFile(filepath.Join(dir, filepath.Base(r.URL.Path)), body, 0o600)); err != nil {
 			w.WriteHeader(http.StatusBadRequest)
+		} else if r.ProtoMajor == 2 {
+			w.Header().Set("Content-Type", "application/grpc")
+			w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+			_, _ = w.Write(make([]byte, 5)) // The frame of an empty message.
 		}
 	}))
+	server.Config.Protocols = new(http.Protocols)
+	server.Config.Protocols.SetHTTP1(true)
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	server.Start()
 	ts.Setenv("COLLECTOR", server.URL)
 	ts.Defer(server.Close)
 }

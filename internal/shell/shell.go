@@ -153,6 +153,8 @@ func (w checkedWriter) Write(data []byte) (int, error) {
 	return n, nil
 }
 
+var errInterrupted = loaderr.New(loaderr.Interrupted, "interrupted")
+
 // A contextReader stops waiting for input when its context ends.
 type contextReader struct {
 	ctx context.Context
@@ -160,8 +162,8 @@ type contextReader struct {
 }
 
 func (c contextReader) Read(data []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
+	if c.ctx.Err() != nil {
+		return 0, errInterrupted
 	}
 	var n int
 	var err error
@@ -175,6 +177,6 @@ func (c contextReader) Read(data []byte) (int, error) {
 	case <-done:
 		return copy(data, own[:n]), err
 	case <-c.ctx.Done():
-		return 0, c.ctx.Err()
+		return 0, errInterrupted
 	}
 }

@@ -89,7 +89,6 @@ var variables = map[string]variable{
 	"foreign_key_checks":       {on, anywhere, onOrOff},
 	"unique_checks":            {on, anywhere, onOrOff},
 	"sql_notes":                {on, anywhere, onOrOff},
-	"note_verbosity":           {"", anywhere, anyText},
 	"sql_log_bin":              {on, anywhere, onOrOff},
 	"gtid_purged":              {"", globalOnly, anyText},
 	"secure_file_priv":         {"", globalOnly, anyText},
