@@ -71,7 +71,7 @@ func (c *computer) compile(in *arrow.Schema) (err error) {
 		}
 		if a.Value == nil {
 			step.fallback, err = defaultOf(c.table.Columns()[step.slot], now, c.options)
-		} else if step.program, err = expr.Compile(a.Value, scope); err == nil {
+		} else if step.program, err = expr.CompileFor(c.slots[step.slot].Type, a.Value, scope); err == nil {
 			for _, name := range a.Value.Columns() {
 				if slot, unknown := c.table.ColumnIndex(name); unknown == nil && !slices.Contains(c.kept, slot) && err == nil {
 					c.defaults[slot], err = defaultOf(c.table.Columns()[slot], now, c.options)
@@ -141,15 +141,9 @@ func (c *computer) process(_ context.Context, in *pipeline.Batch, out *pipeline.
 			set(step.slot, column.Repeat(mem, step.fallback, in.Len()))
 			continue
 		}
-		target := c.slots[step.slot]
 		result, failed := step.program.Eval(mem, arrays, in.Len())
-		converted, refused, err := target.Type.CastFrom(mem, result, step.program.Type(), c.options)
-		if result.Release(); err != nil {
-			return err
-		}
-		bad.AddColumn(target.Name, failed)
-		bad.AddColumn(target.Name, refused)
-		set(step.slot, converted)
+		bad.AddColumn(c.slots[step.slot].Name, failed)
+		set(step.slot, result)
 	}
 	kept := table.Pick(arrays, c.kept)
 	for _, a := range kept {
