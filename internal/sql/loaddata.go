@@ -10,6 +10,7 @@ import (
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks/outfile"
 	"github.com/directload/directload/sinks/textfile"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/stages"
@@ -177,7 +178,7 @@ func (x *execution) writeOutfile(rows *selection, into *syntax.Outfile) error {
 	if err := checkLocal(string(into.File)); err != nil {
 		return err
 	}
-	sink := textfile.New(string(into.File), x.textFormat(into.Format), textfile.Options{OptionallyEnclosed: into.Format.Optionally, Values: x.settings.spelling})
+	sink := textfile.New(outfile.Local(string(into.File)), x.textFormat(into.Format), textfile.Options{OptionallyEnclosed: into.Format.Optionally, Values: x.settings.spelling})
 	stats, err := pipeline.From(sources.Records(rows.Rows(x.ctx))).To(sink).Run(x.ctx, x.engine.reader().PipelineOptions())
 	if err == nil {
 		x.outcome.Rows = stats.Stages[0].RowsOut

@@ -12,7 +12,7 @@ import (
 	"github.com/directload/directload/internal/charset"
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/loaderr"
-	"github.com/directload/directload/table"
+	"github.com/directload/directload/sinks/outfile"
 	"github.com/directload/directload/table/value"
 )
 
@@ -69,15 +69,11 @@ type source struct {
 
 func (e *encoder) sources(record arrow.RecordBatch) ([]source, error) {
 	if record.Schema() != e.schema {
-		e.types = e.types[:0]
-		for _, field := range record.Schema().Fields() {
-			t, ok := table.TypeOf(field)
-			if !ok {
-				return nil, loaderr.New(loaderr.BadArgument, "Column %s has no type to be written by: make its field with table.Column.Field", loaderr.Quote(field.Name))
-			}
-			e.types = append(e.types, t)
+		types, err := outfile.Types(record.Schema())
+		if err != nil {
+			return nil, err
 		}
-		e.schema = record.Schema()
+		e.schema, e.types = record.Schema(), types
 	}
 	sources := make([]source, len(e.types))
 	for i, t := range e.types {

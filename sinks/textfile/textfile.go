@@ -3,11 +3,10 @@
 package textfile
 
 import (
-	"context"
-
 	"github.com/directload/directload/internal/charset"
 	"github.com/directload/directload/internal/dialect"
 	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks/outfile"
 	"github.com/directload/directload/table/value"
 )
 
@@ -22,48 +21,18 @@ type Options struct {
 	Values value.Options
 }
 
-// New returns a sink that writes a new file at path. Each field of its batches
-// must carry its type, as those of table.Column.Field do.
-//
-// The file appears, whole and synced, when the run commits; a run that fails
-// leaves nothing. If path exists the run fails with loaderr.FileExists.
-func New(path string, format Format, options Options) pipeline.Sink {
-	var file *pendingFile
-	var encoders []*encoder
-	return pipeline.Sink{
-		Name:    "text file",
-		Workers: pipeline.AllWorkers,
-		Open: func(_ context.Context, out *pipeline.Output) error {
-			format, err := dialect.Normalise(format)
-			if err != nil {
-				return err
-			}
-			set, err := charset.Named(format.Charset)
-			if err != nil {
-				return err
-			}
-			for range out.Workers() {
-				encoders = append(encoders, newEncoder(format, set, options))
-			}
-			file, err = createPending(path)
-			return err
-		},
-		Process: func(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
-			text, err := encoders[out.Worker()].encode(in.Record())
-			if err != nil {
-				return err
-			}
-			out.Count(pipeline.Counts{Stored: int64(in.Len())})
-			return out.InOrder(func() error { return file.write(text) })
-		},
-		Finish: func(context.Context, *pipeline.Output) error { return file.sync() },
-		Commit: func(context.Context) error { return file.publish() },
-		Close: func() error {
-			if file == nil {
-				return nil
-			}
-			return file.discard()
-		},
-		Accounts: true,
-	}
+// New returns a sink that writes to a destination, such as outfile.Local. Each
+// field of its batches must carry its type, as those of table.Column.Field do.
+func New(to outfile.Destination, format Format, options Options) pipeline.Sink {
+	return outfile.Lines("text file", to, func() (outfile.Encoder, error) {
+		format, err := dialect.Normalise(format)
+		if err != nil {
+			return nil, err
+		}
+		set, err := charset.Named(format.Charset)
+		if err != nil {
+			return nil, err
+		}
+		return newEncoder(format, set, options).encode, nil
+	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks/outfile"
 	"github.com/directload/directload/sinks/textfile"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/stages/text"
@@ -54,7 +55,7 @@ func batchesOf(rows [][]value.Datum, last func() error) pipeline.Source {
 func write(t rapid.TB, path string, format text.Format, options textfile.Options, source pipeline.Source) error {
 	mem := memory.NewCheckedAllocator(memory.DefaultAllocator)
 	defer mem.AssertSize(t, 0)
-	_, err := pipeline.From(source).To(textfile.New(path, format, options)).Run(context.Background(), &pipeline.Options{Workers: 3, Allocator: mem})
+	_, err := pipeline.From(source).To(textfile.New(outfile.Local(path), format, options)).Run(context.Background(), &pipeline.Options{Workers: 3, Allocator: mem})
 	return err
 }
 

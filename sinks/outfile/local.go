@@ -1,6 +1,7 @@
-package textfile
+package outfile
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -12,31 +13,37 @@ import (
 	"github.com/directload/directload/loaderr"
 )
 
+// Local returns a new file at path, which is synced when it appears. If path
+// exists the run fails with loaderr.FileExists.
+func Local(path string) Destination { return &pendingFile{path: path} }
+
 // A pendingFile is written under a hidden name beside its path.
 type pendingFile struct {
 	path string
 	file *os.File
 }
 
-func createPending(path string) (*pendingFile, error) {
-	p := &pendingFile{path: path}
-	_, err := os.Lstat(path)
+func (p *pendingFile) Create(context.Context) error {
+	_, err := os.Lstat(p.path)
 	if err == nil {
-		return nil, p.explain(fs.ErrExist)
+		return p.explain(fs.ErrExist)
 	}
-	hidden := filepath.Join(filepath.Dir(path), ".directload-"+rand.Text())
-	if p.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
-		return nil, p.explain(err)
-	}
-	return p, nil
-}
-
-func (p *pendingFile) write(text []byte) error {
-	_, err := p.file.Write(text)
+	hidden := filepath.Join(filepath.Dir(p.path), ".directload-"+rand.Text())
+	p.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	return p.explain(err)
 }
 
-func (p *pendingFile) sync() error { return p.explain(errors.Join(p.file.Sync(), p.file.Close())) }
+func (p *pendingFile) Write(data []byte) (int, error) {
+	n, err := p.file.Write(data)
+	return n, p.explain(err)
+}
+
+func (p *pendingFile) Commit() error {
+	if err := errors.Join(p.file.Sync(), p.file.Close()); err != nil {
+		return p.explain(err)
+	}
+	return p.publish()
+}
 
 // publish makes a link, which unlike a rename never replaces a file.
 func (p *pendingFile) publish() error {
@@ -69,8 +76,8 @@ func (p *pendingFile) claimAndRename() error {
 	return err
 }
 
-// discard removes the hidden name.
-func (p *pendingFile) discard() error {
+// Close removes the hidden name.
+func (p *pendingFile) Close() error {
 	_ = p.file.Close() // It is closed already, unless the run has failed.
 	if err := os.Remove(p.file.Name()); !errors.Is(err, fs.ErrNotExist) {
 		return p.explain(err)
