@@ -151,11 +151,16 @@ func (f *frame) store(v *vector, t value.Type) arrow.Array {
 // parse reads text as any type. What the type refuses fails its row.
 func (f *frame) parse(v *vector, t value.Type, o value.Options) arrow.Array {
 	texts := value.Texts{Data: v.Data, Spans: f.spans.take(f.size)}
-	copy(texts.Spans, v.Spans)
+	// Rows can share their text, so a copy may be far larger than v.
+	room := uint32(maxBatchText)
 	for i, null := range v.nulls {
+		span := v.Spans[i]
 		if null {
-			texts.Spans[i] = value.NullSpan
+			span = value.NullSpan
+		} else if span.End-span.Start > room {
+			span, f.bad = value.NullSpan, append(f.bad, value.Bad{Row: i, Err: tooLong()})
 		}
+		texts.Spans[i], room = span, room-(span.End-span.Start)
 	}
 	a, bad := t.Parse(f.mem, texts, o)
 	f.bad = append(f.bad, bad...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"pgregory.net/rapid"
 
 	"github.com/directload/directload/table/value"
 )
@@ -91,7 +92,7 @@ func newSample() *sample {
 }
 
 // results spells the value or the error number of each row.
-func (s *sample) results(t *testing.T, p *Program, rows int) string {
+func (s *sample) results(t rapid.TB, p *Program, rows int) string {
 	mem := memory.NewCheckedAllocator(memory.DefaultAllocator)
 	defer mem.AssertSize(t, 0)
 	a, bad := p.Eval(mem, s.arrays, rows)

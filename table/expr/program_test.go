@@ -214,7 +214,7 @@ func TestDecimalArithmeticIsExact(t *testing.T) {
 		x, _ := new(big.Rat).SetString(a)
 		y, _ := new(big.Rat).SetString(b)
 		want, _ := x.SetString(ops[op](x, x, y).FloatString(p.Type().Scale))
-		if got, _ := y.SetString(s.results(t, p, 1)); got == nil || got.Cmp(want) != 0 {
+		if got, _ := y.SetString(s.results(rt, p, 1)); got == nil || got.Cmp(want) != 0 {
 			rt.Fatalf("got %v, want %v", got, want)
 		}
 	})

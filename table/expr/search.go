@@ -116,6 +116,12 @@ func (m *matcher) like(text, pattern, escape []byte) bool {
 			return false
 		}
 		retryAt += m.unit.skip(text[retryAt:], 1)
+		// Only a letter like it, or one beyond ASCII, can match a letter of ASCII.
+		if letter := pattern[retryNext] | 0x20; letter-'a' < 26 && !bytes.HasPrefix(escape, pattern[retryNext:][:1]) {
+			for retryAt < len(text) && text[retryAt]|0x20 != letter && text[retryAt] < utf8.RuneSelf {
+				retryAt++
+			}
+		}
 		at, next = retryAt, retryNext
 	}
 	return len(bytes.TrimLeft(pattern[next:], "%")) == 0
