@@ -25,12 +25,17 @@ func (in Input) Via(more ...pipeline.Stage) Input {
 }
 
 // Text is delimited text from files, a reader or any other source. Fields go to
-// the named columns in order, or with none named, to all. "@skip" drops a field.
+// the named columns in order; "@skip" drops one. With none named they go to all
+// columns, by the names in each file's header if the format has one.
 //
 //	directload.Text(sources.Files("orders-*.csv.gz"), text.CSV(true))
 //	directload.Text(sources.Reader("stdin", os.Stdin), text.TSV(), "id", "@skip", "item")
 func Text(source sources.Source, format text.Format, columns ...string) Input {
 	return func(t *table.Table, options value.Options) *pipeline.Pipeline {
+		format := format
+		if format.Header && len(columns) > 0 {
+			format.Header, format.SkipLines = false, format.SkipLines+1
+		}
 		fields, err := text.Columns(t, format, columns...)
 		if err != nil {
 			return pipeline.Failed("decode", err)

@@ -38,6 +38,10 @@ type Error struct {
 type Field struct {
 	Text string
 	Null bool
+	// Column names the value's column, where the stage knows it.
+	Column string
+	// Refused, with a Column, marks Text that is as the input had it, and not as the column's type prints it.
+	Refused bool
 }
 
 // New returns an Error whose message is formatted as by fmt.Errorf. An operand

@@ -24,6 +24,14 @@ type Format struct {
 	Charset string
 	// SkipLines is the number of rows to pass over at the start of each file.
 	SkipLines int
+	// Header says that the row after those names the columns.
+	Header bool
+	// EmptyIsNull makes an empty field NULL unless it is enclosed, in columns of text too.
+	EmptyIsNull bool
+	// SkipEmptyRows passes over rows that hold only spaces and field terminators.
+	SkipEmptyRows bool
+	// MixedLineEnds lets any row end in "\r\n" if LineTerminator is "\n".
+	MixedLineEnds bool
 }
 
 // longestDelimiter is OceanBase's limit.

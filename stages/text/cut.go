@@ -41,6 +41,13 @@ type cutter struct {
 
 const mostStarts = 16
 
+// use changes the syntax, and with it drops any guess.
+func (c *cutter) use(s *syntax) {
+	if c.syntax != s {
+		c.syntax, c.head.syntax, c.starts = s, s, c.starts[:0]
+	}
+}
+
 // guess scans a split as if its first line terminator ended a row.
 func (c *cutter) guess(in *pipeline.Split, h *handover) {
 	c.starts = c.starts[:0]
@@ -151,7 +158,8 @@ func (c *cutter) scanFromStart(data []byte, final bool, h *handover) *loaderr.Er
 			return nil
 		}
 		if !h.pastFirst {
-			h.pastFirst, h.crlf, c.crlf = true, c.last.withCR, c.last.withCR
+			c.crlf = c.last.withCR || c.mixedEnds && c.mayCRLF
+			h.pastFirst, h.crlf = true, c.crlf
 			h.crlfGuess.Store(h.crlf)
 		}
 		if h.skip > 0 && c.last.ending != unclosed {

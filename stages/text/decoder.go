@@ -3,6 +3,8 @@ package text
 import (
 	"bytes"
 	"context"
+	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -17,79 +19,96 @@ import (
 )
 
 type decoder struct {
-	format  Format
-	columns []table.Column
 	options value.Options
+	// opener, if set, lays out each file. Otherwise all have the fixed layout.
+	opener *opener
+	fixed  *Layout
 
-	schema   *arrow.Schema
+	// current is the layout of the latest file, and nil while a file has none. It changes only in order.
+	current  atomic.Pointer[layout]
 	handover handover
-	workers  []*worker
+	workers  []worker
 }
 
 type worker struct {
 	cutter
-	// transcoder is nil unless text needs converting to UTF-8, for which converted is the room.
+	// transcoder converts text of transcoded to UTF-8, for which converted is the room.
 	transcoder *charset.Decoder
+	transcoded *syntax
 	converted  value.Texts
 }
 
 func (d *decoder) open(_ context.Context, out *pipeline.Output) error {
-	if len(d.columns) == 0 {
-		return loaderr.New(loaderr.NoColumns, "The decoder needs at least one column")
+	d.options.EmptyIsNull = true
+	d.workers = make([]worker, out.Workers())
+	if d.opener != nil {
+		return d.opener.check()
 	}
-	s, err := newSyntax(d.format, len(d.columns))
-	if err != nil {
-		return err
-	}
-	fields := make([]arrow.Field, len(d.columns))
-	for i, c := range d.columns {
-		if err := c.Type.Check(); err != nil {
-			return err
-		}
-		c.NotNull = false
-		fields[i] = c.Field()
-	}
-	d.schema, d.workers = arrow.NewSchema(fields, nil), make([]*worker, out.Workers())
-	for i := range d.workers {
-		d.workers[i] = &worker{cutter: cutter{scanner: scanner{syntax: s}, head: scanner{syntax: s}}}
-		if s.charset.Encoding != nil {
-			d.workers[i].transcoder = s.charset.NewDecoder()
-		}
-	}
-	return nil
+	l, err := prepare(d.fixed, nil)
+	d.current.Store(l)
+	return err
 }
 
 func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Output) error {
-	w := d.workers[out.Worker()]
+	w := &d.workers[out.Worker()]
 	defer func() { w.data, w.head.data = nil, nil }()
-	w.guess(in, &d.handover)
+	l := d.current.Load()
+	if w.starts = w.starts[:0]; l != nil && !l.wide {
+		w.use(l.syntax)
+		w.guess(in, &d.handover)
+	}
 	var fatal *loaderr.Error
-	if err := out.InOrder(func() error { fatal = w.settle(in, &d.handover, d.format.SkipLines); return nil }); err != nil {
+	err := out.InOrder(func() error {
+		split := in
+		if d.opener != nil {
+			split, l, fatal = d.opener.admit(in, out)
+			d.current.Store(l)
+		}
+		if l == nil {
+			return nil
+		}
+		if w.use(l.syntax); split != in {
+			w.starts = w.starts[:0]
+		}
+		if fatal = w.settle(split, &d.handover, l.skipped()); fatal != nil {
+			fatal.Line = w.firstLine
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	ordinalOf := func(line int) pipeline.Ordinal { return pipeline.OrdinalOf(in.Input, w.firstLine+int64(line)) }
 	if fatal != nil {
 		out.Count(pipeline.Counts{Read: 1})
-		out.RejectFatal(ordinalOf(0), fatal)
+		out.RejectFatal(pipeline.OrdinalOf(in.Input, fatal.Line), fatal)
 	}
+	if l == nil {
+		return nil
+	}
+	return d.emitAll(w, l, pipeline.OrdinalOf(in.Input, w.firstLine), out)
+}
+
+func (d *decoder) emitAll(w *worker, l *layout, lineZero pipeline.Ordinal, out *pipeline.Output) error {
+	w.unescapeAll()
+	if l.Format.SkipEmptyRows {
+		empty := int64(w.dropEmptyRows())
+		out.Count(pipeline.Counts{Read: empty, Filtered: empty})
+	}
+	w.nullBareEmpties(l.nulledIfBare)
 	out.Count(pipeline.Counts{Read: int64(w.rows - w.first + len(w.misfits))})
 	for _, m := range w.misfits {
 		if err, fatal := m.explain(w.syntax, w.data); fatal {
-			out.RejectFatal(ordinalOf(m.line), err)
+			out.RejectFatal(lineZero+pipeline.Ordinal(m.line), err)
 		} else {
-			out.Reject(ordinalOf(m.line), err)
+			out.Reject(lineZero+pipeline.Ordinal(m.line), err)
 		}
-	}
-	for _, f := range w.escaped {
-		span := &w.spans[f.column*w.stride+f.row]
-		span.End = span.Start + uint32(w.unescape(w.data[span.Start:span.End], f.quoted))
 	}
 	for from := w.first; from < w.rows; {
 		to := w.rows
 		if most := out.Options().BatchRows; most > 0 {
 			to = min(to, from+most)
 		}
-		if err := d.emit(w, from, to, ordinalOf(0), out); err != nil {
+		if err := d.emit(w, l, from, to, lineZero, out); err != nil {
 			return err
 		}
 		from = to
@@ -98,22 +117,32 @@ func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Ou
 }
 
 // emit converts rows, one column at a time.
-func (d *decoder) emit(w *worker, from, to int, lineZero pipeline.Ordinal, out *pipeline.Output) error {
+func (d *decoder) emit(w *worker, l *layout, from, to int, lineZero pipeline.Ordinal, out *pipeline.Output) error {
 	var bad badrows.Set
-	arrays := make([]arrow.Array, len(d.columns))
-	for i, c := range d.columns {
-		texts := value.Texts{Data: w.data[:cap(w.data)], Spans: w.spans[i*w.stride:][from:to]}
-		if w.transcoder != nil && c.Type.Class() == value.ClassText {
-			texts = w.transcode(texts, c.Name, &bad)
+	arrays, refusals := make([]arrow.Array, 0, len(l.loaded)), make([][]value.Bad, 0, len(l.loaded))
+	for i := range l.Fields {
+		f, texts := &l.Fields[i], w.texts(i, from, to)
+		if f.Use == Vacant {
+			rejectFilled(texts, i, &bad)
 		}
-		var refused []value.Bad
-		arrays[i], refused = c.Type.Parse(out.Allocator(), texts, d.options)
+		if f.Use != Load {
+			continue
+		}
+		if w.charset.Encoding != nil && f.Type.Class() != value.ClassBytes && (f.Type.Class() == value.ClassText || d.opener != nil) {
+			texts = w.transcode(texts, f.Name, &bad)
+		}
+		options := d.options
+		if f.Prepare != nil {
+			f.Prepare(texts, &options)
+		}
+		a, refused := f.Type.Parse(out.Allocator(), texts, options)
 		for _, b := range refused {
-			d.advise(b.Err, c, lineZero+pipeline.Ordinal(w.lines[from+b.Row]), out)
+			advise(b.Err, l.Format, f.Column, lineZero+pipeline.Ordinal(w.lines[from+b.Row]), out)
 		}
-		bad.AddColumn(c.Name, refused)
+		bad.AddColumn(f.Name, refused)
+		arrays, refusals = append(arrays, a), append(refusals, refused)
 	}
-	record := column.Record(d.schema, arrays, to-from)
+	record := column.Record(l.schema, arrays, to-from)
 	defer record.Release()
 
 	builder := column.New(out.Allocator(), arrow.PrimitiveTypes.Uint64, to-from)
@@ -124,18 +153,35 @@ func (d *decoder) emit(w *worker, from, to int, lineZero pipeline.Ordinal, out *
 	ordinals := builder.Finish().(*array.Uint64)
 	defer ordinals.Release()
 	batch := pipeline.NewBatch(record, pipeline.Marks{Phase: pipeline.Typed, Ordinals: ordinals})
+	if d.opener != nil {
+		return bad.Emit(out, batch, namedFields(batch, refusals))
+	}
 	return bad.Emit(out, batch, func(row int) []loaderr.Field { return w.fieldsOf(from + row) })
 }
 
+// namedFields spells a rejected row by column, so that rows of files with different layouts read alike.
+func namedFields(batch *pipeline.Batch, refusals [][]value.Bad) func(row int) []loaderr.Field {
+	converted := badrows.Fields(batch)
+	return func(row int) []loaderr.Field {
+		fields := converted(row)
+		for i, refused := range refusals {
+			if at, found := slices.BinarySearchFunc(refused, row, func(b value.Bad, row int) int { return b.Row - row }); found {
+				fields[i].Text, fields[i].Null, fields[i].Refused = refused[at].Err.Value, false, true
+			}
+		}
+		return fields
+	}
+}
+
 // advise adds to the error of a value what the file as a whole suggests.
-func (d *decoder) advise(err *loaderr.Error, c table.Column, row pipeline.Ordinal, out *pipeline.Output) {
+func advise(err *loaderr.Error, format Format, c table.Column, row pipeline.Ordinal, out *pipeline.Output) {
 	_, line := out.Place(row)
 	switch text := []byte(err.Value); {
 	case line == 1 && (bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))):
 		err.Message = "The file cannot be read" + utf16Hint
 	case bytes.EqualFold(bytes.Trim(text, `" `), []byte(c.Name)):
 		err.Message += "; this line seems to be a header, so skip it"
-	case d.format.Enclosure == "" && bytes.HasPrefix(text, []byte(`"`)):
+	case format.Enclosure == "" && bytes.HasPrefix(text, []byte(`"`)):
 		err.Message += `; if fields are in quotes, set the enclosure to '"'`
 	}
 }
@@ -161,6 +207,9 @@ func (w *worker) transcode(in value.Texts, name string, bad *badrows.Set) value.
 	}
 	if first == len(in.Spans) {
 		return in
+	}
+	if w.transcoded != w.syntax {
+		w.transcoder, w.transcoded = w.charset.NewDecoder(), w.syntax
 	}
 	data, spans := w.converted.Data[:0], column.Resize(&w.converted.Spans, len(in.Spans))
 	for row, span := range in.Spans {

@@ -21,8 +21,8 @@ type syntax struct {
 
 	// counted is set if only the number of fields tells where a row ends.
 	counted bool
-	// mayCRLF is set if a file's first row decides whether rows end in \r\n.
-	mayCRLF bool
+	// mayCRLF is set if a file's first row decides whether rows end in \r\n; with mixedEnds, any may.
+	mayCRLF, mixedEnds bool
 	// quick is set if quickRows can read the format. It leaves a field to the
 	// general code if its first four bytes, under nullMask, are nullStart.
 	quick               bool
@@ -39,7 +39,7 @@ func newSyntax(f Format, fields int) (*syntax, error) {
 	s := &syntax{
 		fields: fields, quote: none, escape: none, nullStart: 1,
 		field: []byte(f.FieldTerminator), newline: []byte(f.LineTerminator), prefix: []byte(f.LinePrefix), null: []byte(f.Null),
-		counted: f.FieldTerminator == f.LineTerminator,
+		counted: f.FieldTerminator == f.LineTerminator, mixedEnds: f.MixedLineEnds,
 	}
 	if s.charset, err = charset.Named(f.Charset); err != nil {
 		return nil, err

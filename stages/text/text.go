@@ -26,17 +26,17 @@ import (
 //	Escape          string // as in \t, \n and \, and in \N for NULL
 //	Null            string // a bare word for NULL
 //	Charset         string // a MySQL or IANA name; UTF-8 by default
-//	SkipLines       int    // rows to pass over in each file, such as a header
+//	SkipLines       int    // rows to pass over in each file, such as a title
+//	Header          bool   // the next row names the columns
+//	EmptyIsNull     bool   // an empty field is NULL, and "" is empty text
+//	SkipEmptyRows   bool   // pass over rows of only spaces and field terminators
+//	MixedLineEnds   bool   // with "\n", any row may end in "\r\n"
 type Format = dialect.Format
 
 // CSV is ordinary comma-separated text: fields may be in double quotes, and a
-// backslash is a backslash. With header, the first row of each file is skipped.
+// backslash is a backslash. With header, the first row of each file names its columns.
 func CSV(header bool) Format {
-	f := Format{FieldTerminator: ",", LineTerminator: "\n", Enclosure: `"`}
-	if header {
-		f.SkipLines = 1
-	}
-	return f
+	return Format{FieldTerminator: ",", LineTerminator: "\n", Enclosure: `"`, Header: header}
 }
 
 // TSV is LOAD DATA's default: tabs between fields, and backslash escapes.
@@ -45,9 +45,25 @@ func TSV() Format { return Format{FieldTerminator: "\t", LineTerminator: "\n", E
 // Decoder returns a decoder of rows that have a field for each of columns. An
 // empty field is NULL unless its column holds text or bytes. A row with the wrong
 // number of fields, or a value that its column cannot hold, is rejected.
+//
+// If the format has a Header, each file's must name all of columns and no other,
+// in any order, as Match finds them. Otherwise fields go to columns in order.
 func Decoder(format Format, columns []table.Column, options value.Options) pipeline.Decoder {
-	d := &decoder{format: format, columns: columns, options: options}
-	d.options.EmptyIsNull = true
+	layout := &Layout{Format: format}
+	for _, c := range columns {
+		layout.Fields = append(layout.Fields, Field{Column: c})
+	}
+	d := &decoder{options: options, fixed: layout}
+	if format.Header {
+		d.opener = &opener{charset: format.Charset, plan: byHeader(format, columns)}
+	}
+	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
+}
+
+// PlannedDecoder is Decoder for files that each have a layout of their own. A
+// byte order mark, of UTF-8 or UTF-16, overrides charset, which may name UTF-16.
+func PlannedDecoder(charset string, plan Planner, options value.Options) pipeline.Decoder {
+	d := &decoder{options: options, opener: &opener{charset: charset, plan: plan}}
 	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
 }
 

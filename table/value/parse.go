@@ -19,6 +19,12 @@ type Options struct {
 	OracleDate, OracleTimestamp TimeLayout
 	// EmptyIsNull reads empty text as NULL in columns that hold neither text nor bytes.
 	EmptyIsNull bool
+	// Respell, if set, rewrites or refuses a field before Parse reads it. It
+	// returns text itself or appends to dst, and an empty result is NULL. Unless
+	// RespellAll is set, it need not see text, or a plain number or ISO date
+	// that the type holds exactly, so those cost nothing extra.
+	Respell    func(dst, text []byte) ([]byte, *loaderr.Error)
+	RespellAll bool
 }
 
 // A TimeLayout reads and prints wall-clock times, held as times in UTC.
@@ -71,6 +77,8 @@ type parsing struct {
 	out     *column.Builder
 	bad     []Bad
 	raw     []byte
+	// room is for Options.Respell.
+	room [96]byte
 }
 
 // A batchParser is a codec with a loop of its own for the usual spellings. It
@@ -82,7 +90,7 @@ type batchParser interface{ parseAll(p *parsing) }
 func (t Type) Parse(mem memory.Allocator, in Texts, o Options) (arrow.Array, []Bad) {
 	p := parsing{Texts: in, typ: t, codec: t.codec(), options: &o}
 	p.out = column.New(mem, p.codec.arrowType(), len(in.Spans))
-	if batch, ok := p.codec.(batchParser); ok {
+	if batch, ok := p.codec.(batchParser); ok && !o.RespellAll {
 		batch.parseAll(&p)
 	} else {
 		p.each()
@@ -104,7 +112,19 @@ func (p *parsing) one(i int) {
 		return
 	}
 	text := p.Data[span.Start:span.End]
-	raw, fault := p.codec.parse(p.raw[:0], text, p.options)
+	spelled := text
+	if p.options.Respell != nil {
+		var err *loaderr.Error
+		if spelled, err = p.options.Respell(p.room[:0], text); err != nil {
+			err.Value = string(text)
+			p.bad = append(p.bad, Bad{i, err})
+		}
+		if err != nil || len(spelled) == 0 {
+			p.out.PutNull(i)
+			return
+		}
+	}
+	raw, fault := p.codec.parse(p.raw[:0], spelled, p.options)
 	if fault != nil {
 		p.bad = append(p.bad, Bad{i, fault.error(p.typ, text)})
 		p.out.PutNull(i)

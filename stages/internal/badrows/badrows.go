@@ -60,6 +60,7 @@ func Fields(b *pipeline.Batch) func(row int) []loaderr.Field {
 		}
 		fields := make([]loaderr.Field, len(arrays))
 		for i, a := range arrays {
+			fields[i].Column = b.Record().ColumnName(i)
 			if fields[i].Null = a.IsNull(row); !fields[i].Null {
 				fields[i].Text = string(spellers[i](nil, row))
 			}
