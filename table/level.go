@@ -165,7 +165,9 @@ func encodeTuple(types []value.Type, tuple []value.Datum, newEncoder func([]valu
 	wide, arrays := make([]value.Type, len(tuple)), make([]arrow.Array, len(tuple))
 	for i, d := range tuple {
 		var err error
-		wide[i] = types[i].Widest()
+		if wide[i] = types[i].Widest(); types[i].Rounds(d) {
+			return nil, loaderr.New(loaderr.BadArgument, "%s has more digits after the point than %s holds", loaderr.Quote(d.String()), types[i])
+		}
 		if arrays[i], err = wide[i].Array(d); err != nil {
 			return nil, err
 		}

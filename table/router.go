@@ -113,10 +113,13 @@ func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
 	}
 	arrays := make([]arrow.Array, len(t.def.Columns))
 	for i, c := range t.key {
-		var err error
-		if arrays[c], err = t.def.Columns[c].Type.Array(values[i]); err != nil {
-			// A value that only a wider type can hold is no fault: there is just no such row.
-			_, err = t.EncodeKey(values)
+		// A value that only a wider or finer type can hold is no fault: there is just no such row.
+		typ := t.def.Columns[c].Type
+		wide, err := typ.Widest().Array(values[i])
+		if err != nil || typ.Rounds(values[i]) {
+			return NoLeaf, err
+		}
+		if arrays[c], _, err = typ.Cast(memory.DefaultAllocator, wide, value.Options{}); err != nil || arrays[c].IsNull(0) {
 			return NoLeaf, err
 		}
 	}

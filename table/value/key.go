@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -146,6 +147,8 @@ func (t Type) Widest() Type {
 		if t.Length > 0 {
 			return Decimal(65, t.Scale)
 		}
+	case datetime, duration:
+		t.Scale = 6
 	case chars:
 		if c.binary && !c.pad {
 			return Bytes
@@ -155,4 +158,18 @@ func (t Type) Widest() Type {
 		}
 	}
 	return t
+}
+
+// Rounds reports whether d is a number with more digits after the point than the type holds.
+func (t Type) Rounds(d Datum) bool {
+	var n numeral
+	if t.Class() != ClassInteger && t.Class() != ClassDecimal || n.scan([]byte(d.text)) != nil {
+		return false
+	}
+	scale := t.Scale
+	if c, ok := t.codec().(decimal); ok {
+		scale = c.scale
+	}
+	digits := bytes.TrimRight(slices.Concat(n.whole, n.fraction), "0")
+	return len(digits) > max(len(n.whole)+n.exponent+scale, 0)
 }
