@@ -8,43 +8,96 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/directload/directload/loaderr"
 )
 
-// Files returns the local files with the given names, in that order. A name
+// Files returns the local files with the given names, in that order. A folder
+// stands for all files beneath it that are not Hidden, in sorted order. A name
 // that is no file's is a pattern as in filepath.Glob, whose matches are taken
 // in sorted order; no match is an error. A file that changes while it is read fails the load.
 func Files(patterns ...string) Source { return files(patterns) }
 
+// Hidden reports whether a path within a folder is left out of it: whether a
+// part starts with _ or a dot, as _SUCCESS and the scratch files of Spark do.
+func Hidden(path string) bool {
+	path = "/" + filepath.ToSlash(path)
+	return strings.Contains(path, "/_") || strings.Contains(path, "/.")
+}
+
 type files []string
 
-func (f files) List(context.Context) (objects []Object, _ error) {
+func (f files) List(ctx context.Context) (objects []Object, _ error) {
 	if len(f) == 0 {
 		return nil, loaderr.New(loaderr.NoSuchFile, "No file was named")
 	}
 	for _, pattern := range f {
-		names := []string{pattern}
-		if _, err := os.Lstat(pattern); err != nil {
-			if matches, _ := filepath.Glob(pattern); len(matches) > 0 {
-				names = matches
-			}
-		}
-		for _, name := range names {
+		before := len(objects)
+		for _, name := range expand(pattern) {
 			info, err := os.Stat(name)
 			switch {
 			case err != nil:
 				return nil, fileError(name, err)
-			case info.IsDir():
-				return nil, loaderr.New(loaderr.ReadFailed, "%s is a folder: name the files in it, as in %s", loaderr.Quote(name), loaderr.Quote(filepath.Join(name, "*.csv")))
 			case info.Mode().IsRegular():
 				objects = append(objects, Object{name, info.Size(), versionOf(info)})
-			default:
+			case !info.IsDir():
 				objects = append(objects, Object{Name: name, Size: UnknownSize})
+			case name == pattern || !Hidden(filepath.Base(name)):
+				found, err := walk(ctx, name, nil)
+				if err != nil {
+					return nil, err
+				}
+				slices.SortFunc(found, func(a, b Object) int { return strings.Compare(a.Name, b.Name) })
+				objects = append(objects, found...)
 			}
+		}
+		if len(objects) == before {
+			return nil, loaderr.New(loaderr.NoSuchFile, "Folder %s holds no file to load; names that start with _ or . are skipped", loaderr.Quote(pattern))
 		}
 	}
 	return objects, nil
+}
+
+// expand returns the matches of a pattern, or else the pattern. As in a shell, only a dot matches a leading dot.
+func expand(pattern string) []string {
+	if _, err := os.Lstat(pattern); err != nil {
+		dotted := func(name string) bool { return strings.HasPrefix(filepath.Base(name), ".") }
+		matches, _ := filepath.Glob(pattern)
+		if matches = slices.DeleteFunc(matches, func(name string) bool { return dotted(name) && !dotted(pattern) }); len(matches) > 0 {
+			return matches
+		}
+	}
+	return []string{pattern}
+}
+
+// walk appends the files beneath a folder. Unlike filepath.WalkDir it follows links.
+func walk(ctx context.Context, folder string, objects []Object) ([]Object, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fileError(folder, err)
+	}
+	for _, entry := range entries {
+		if Hidden(entry.Name()) {
+			continue
+		}
+		name := filepath.Join(folder, entry.Name())
+		info, err := os.Stat(name)
+		switch {
+		case err != nil:
+			return nil, fileError(name, err)
+		case info.Mode().IsRegular():
+			objects = append(objects, Object{name, info.Size(), versionOf(info)})
+		case !info.IsDir():
+			return nil, loaderr.New(loaderr.ReadFailed, "%s is neither a file nor a folder: move it, or name the files to load", loaderr.Quote(name))
+		default:
+			if objects, err = walk(ctx, name, objects); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return objects, context.Cause(ctx)
 }
 
 func versionOf(info fs.FileInfo) string {

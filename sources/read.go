@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,11 +13,11 @@ import (
 
 // ReadOptions tune Read. The zero value, or nil, gives the defaults.
 type ReadOptions struct {
-	// ChunkSize is the bytes of each read and each split: by default 500 KiB,
-	// and at most 32 MiB. It never changes the rows.
+	// ChunkSize is the bytes of each split: by default 500 KiB, and at most
+	// 32 MiB. It never changes the rows.
 	ChunkSize int
-	// Concurrency is how many ranges are read at once; by default, one for each
-	// worker. A source with slow answers wants more, and larger chunks.
+	// Concurrency is how many ranges are read at once; by default what a Paced
+	// source asks for, or else one for each worker.
 	Concurrency int
 	// Compression is that of all objects; by default each one's suffix says.
 	Compression Compression
@@ -24,30 +25,46 @@ type ReadOptions struct {
 
 // Read returns the stage that reads all objects of a source.
 func Read(source Source, options *ReadOptions) pipeline.SplitSource {
-	r := &reading{source: source}
+	r := reading{source: source, pace: PaceOf(source)}
 	if options != nil {
 		r.ReadOptions = *options
 	}
 	r.ChunkSize = min(cmp.Or(max(r.ChunkSize, 0), defaultChunkSize), 32<<20)
-	return pipeline.SplitSource{Name: "read", Workers: cmp.Or(max(r.Concurrency, 0), pipeline.AllWorkers), Produce: r.produce}
+	workers := cmp.Or(max(r.Concurrency, 0), max(r.pace.Requests, 0), pipeline.AllWorkers)
+	return pipeline.SplitSource{Name: "read", Workers: workers, Produce: r.produce}
 }
 
-// defaultChunkSize leaves a split's spare capacity within a power of two, where the pool keeps it.
-const defaultChunkSize = 500 << 10
+const (
+	// defaultChunkSize leaves a split's spare capacity within a power of two, where the pool keeps it.
+	defaultChunkSize = 500 << 10
+	smallestRange    = 60 << 10
+	// edgesAhead is the most that is read ahead, in multiples of what an edge holds.
+	edgesAhead = 4
+)
 
 type reading struct {
 	ReadOptions
 	source Source
+	pace   Pace
+
+	rangeSize int64
+	// unpackers holds a token for each object that is being decompressed, and
+	// each of them may get unpackAhead bytes ahead of the next stage.
+	unpackers   chan struct{}
+	unpackAhead int
 }
 
-func (r *reading) produce(ctx context.Context, out *pipeline.Output) error {
-	var objects []Object
-	err := retry(ctx, func() (err error) {
-		objects, err = r.source.List(ctx)
-		return err
-	})
+// produce works on a copy of r, so that the stage can serve several runs.
+func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
+	objects, err := List(ctx, r.source)
 	if err != nil {
 		return err
+	}
+	run := out.Options()
+	r.unpackers, r.unpackAhead = make(chan struct{}, run.Workers), int(edgesAhead*run.EdgeBytes)/run.Workers
+	if r.rangeSize = int64(r.ChunkSize); r.pace.RangeSize > 0 {
+		r.rangeSize = min(int64(r.pace.RangeSize), max(edgesAhead*run.EdgeBytes/int64(out.Workers()), smallestRange))
+		r.rangeSize = cmp.Or(r.rangeSize/int64(r.ChunkSize)*int64(r.ChunkSize), r.rangeSize)
 	}
 	inputs := make([]int, len(objects))
 	for i, object := range objects {
@@ -60,9 +77,14 @@ func (r *reading) produce(ctx context.Context, out *pipeline.Output) error {
 		}
 	}
 	for i, object := range objects {
-		if object.Size < 0 || r.Compression.of(object.Name) != Uncompressed {
-			err = r.readStream(ctx, object, inputs[i], out)
-		} else {
+		switch {
+		case object.Size < 0:
+			err = r.readStream(&resumer{ctx: ctx, source: r.source, object: object, end: UnknownSize}, nil, inputs[i], out)
+		case r.Compression.of(object.Name) != Uncompressed:
+			err = out.Fork(func(ctx context.Context, out *pipeline.Output) error {
+				return r.readPacked(ctx, object, inputs[i], out)
+			})
+		default:
 			err = r.readRanges(object, inputs[i], out)
 		}
 		if err != nil {
@@ -73,18 +95,21 @@ func (r *reading) produce(ctx context.Context, out *pipeline.Output) error {
 }
 
 func (r *reading) readRanges(object Object, input int, out *pipeline.Output) error {
-	for offset := int64(0); offset == 0 || offset < object.Size; offset += int64(r.ChunkSize) {
-		end := min(offset+int64(r.ChunkSize), object.Size)
+	for start := int64(0); start == 0 || start < object.Size; start += r.rangeSize {
 		err := out.Fork(func(ctx context.Context, out *pipeline.Output) error {
-			split := pipeline.NewSplit(out.Allocator(), int(end-offset))
-			defer split.Release()
-			split.Input, split.First, split.Last = input, offset == 0, end == object.Size
-			body := &resumer{ctx: ctx, source: r.source, object: object, offset: offset, end: end}
+			body := &resumer{ctx: ctx, source: r.source, object: object, offset: start, end: min(start+r.rangeSize, object.Size)}
 			defer body.close()
-			if _, err := io.ReadFull(body, split.Data); err != nil {
-				return readError(object, err)
+			var splits heldSplits
+			defer splits.release()
+			for more := true; more; more = body.offset < body.end {
+				split := pipeline.NewSplit(out.Allocator(), int(min(body.end-body.offset, int64(r.ChunkSize))))
+				splits = append(splits, split)
+				split.Input, split.First, split.Last = input, body.offset == 0, body.offset+int64(len(split.Data)) == object.Size
+				if _, err := io.ReadFull(body, split.Data); err != nil {
+					return readError(object, err)
+				}
 			}
-			return out.EmitSplit(split)
+			return splits.emit(out)
 		})
 		if err != nil {
 			return err
@@ -93,30 +118,80 @@ func (r *reading) readRanges(object Object, input int, out *pipeline.Output) err
 	return nil
 }
 
-func (r *reading) readStream(ctx context.Context, object Object, input int, out *pipeline.Output) error {
-	body := &resumer{ctx: ctx, source: r.source, object: object, end: object.Size}
-	defer body.close()
-	stream, err := r.Compression.of(object.Name).reader(body)
+// readPacked fetches the start of a compressed object while it waits for one
+// of the few places to decompress it, so that many small ones cost one delay.
+func (r *reading) readPacked(ctx context.Context, object Object, input int, out *pipeline.Output) error {
+	head := make([]byte, min(object.Size, r.rangeSize))
+	if err := ReadAt(ctx, r.source, object, head, 0); err != nil {
+		return err
+	}
+	// Places are taken in order, since a later object keeps its own until the earlier ones have ended.
+	err := out.InOrder(func() error {
+		select {
+		case r.unpackers <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
 	if err != nil {
-		return readError(object, err)
+		return err
+	}
+	defer func() { <-r.unpackers }()
+	return r.readStream(&resumer{ctx: ctx, source: r.source, object: object, offset: int64(len(head)), end: object.Size}, head, input, out)
+}
+
+// readStream emits an object that must be read from front to back: head, and then the rest.
+func (r *reading) readStream(rest *resumer, head []byte, input int, out *pipeline.Output) error {
+	defer rest.close()
+	stream, err := r.Compression.of(rest.object.Name).reader(io.MultiReader(bytes.NewReader(head), rest))
+	if err != nil {
+		return readError(rest.object, err)
 	}
 	defer func() { _ = stream.Close() }() // Read has reported any fault.
-	for first, last := true, false; !last && err == nil; first = false {
+	var splits heldSplits
+	defer splits.release()
+	// Only what is unpacked before the first Emit overlaps with earlier objects.
+	ahead := r.unpackAhead
+	if head == nil || len(r.unpackers) == 1 {
+		ahead = 0
+	}
+	for first, last := true, false; !last; first = false {
 		split := pipeline.NewSplit(out.Allocator(), r.ChunkSize)
+		splits = append(splits, split)
 		// io.ReadFull would make a stream that is cut short look like one that has ended.
 		n := 0
 		for read := 0; n < len(split.Data) && err == nil; n += read {
 			read, err = stream.Read(split.Data[n:])
 		}
-		if last = err == io.EOF; err == nil || last { //nolint:errorlint // Only a bare io.EOF is the end.
-			split.Input, split.First, split.Last, split.Data = input, first, last, split.Data[:n]
-			err = out.EmitSplit(split)
-		} else {
-			err = readError(object, err)
+		if last = err == io.EOF; err != nil && !last { //nolint:errorlint // Only a bare io.EOF is the end.
+			return readError(rest.object, err)
 		}
-		split.Release()
+		split.Input, split.First, split.Last, split.Data = input, first, last, split.Data[:n]
+		if ahead -= n; ahead <= 0 || last {
+			if err := splits.emit(out); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// heldSplits have been read and wait to be emitted.
+type heldSplits []*pipeline.Split
+
+func (h *heldSplits) emit(out *pipeline.Output) (err error) {
+	for ; len(*h) > 0 && err == nil; *h = (*h)[1:] {
+		err = out.EmitSplit((*h)[0])
+		(*h)[0].Release()
 	}
 	return err
+}
+
+func (h *heldSplits) release() {
+	for _, split := range *h {
+		split.Release()
+	}
 }
 
 func readError(object Object, err error) error {

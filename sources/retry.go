@@ -39,6 +39,29 @@ func retry(ctx context.Context, try func() error) error {
 	}
 }
 
+// List lists a source, and tries again as Read does.
+func List(ctx context.Context, source Source) (objects []Object, err error) {
+	err = retry(ctx, func() (err error) {
+		objects, err = source.List(ctx)
+		return err
+	})
+	if err != nil && !isPermanent(err) && ctx.Err() == nil {
+		err = loaderr.New(loaderr.ReadFailed, "Cannot list the files to load: %w", err)
+	}
+	return objects, err
+}
+
+// ReadAt fills data with the bytes of a listed object from offset on. It tries
+// again and resumes as Read does, and its errors name the object.
+func ReadAt(ctx context.Context, source Source, object Object, data []byte, offset int64) error {
+	body := &resumer{ctx: ctx, source: source, object: object, offset: offset, end: offset + int64(len(data))}
+	defer body.close()
+	if _, err := io.ReadFull(body, data); err != nil {
+		return readError(object, err)
+	}
+	return nil
+}
+
 // A resumer reads a range of an object, and opens it again where a body breaks off.
 type resumer struct {
 	ctx    context.Context

@@ -3,6 +3,7 @@
 // Bytes come from a [Source], which lists objects and opens ranges of them;
 // [Files] and [Reader] are two, and [Read] gives any of them parallel reads,
 // retries, decompression, progress and tracing. Package sourcetest checks one of your own.
+// Beneath this package, bucket is a Source for S3 and OSS, and parquet reads Parquet from any Source.
 //
 // Rows that need no decoding come from [Records], [RecordReader], [Structs], or a go-streams source.
 package sources
@@ -38,3 +39,21 @@ type Object struct {
 
 // UnknownSize is the Size of a stream, which can be read only once.
 const UnknownSize = -1
+
+// A Paced source knows how it is best read, as one does whose answers are slow in coming.
+type Paced interface {
+	Source
+	Pace() Pace
+}
+
+// A Pace is how many ranges to read at once, and the bytes of each. Readers
+// take smaller ranges where the memory limit demands it.
+type Pace struct{ Requests, RangeSize int }
+
+// PaceOf returns the Pace of a source, which is zero unless it is Paced.
+func PaceOf(source Source) Pace {
+	if paced, ok := source.(Paced); ok {
+		return paced.Pace()
+	}
+	return Pace{}
+}

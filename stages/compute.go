@@ -14,6 +14,7 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/stages/internal/badrows"
+	"github.com/directload/directload/stages/internal/defaults"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
@@ -70,11 +71,11 @@ func (c *computer) compile(in *arrow.Schema) (err error) {
 			return err
 		}
 		if a.Value == nil {
-			step.fallback, err = defaultOf(c.table.Columns()[step.slot], now, c.options)
+			step.fallback, err = defaults.Of(c.table.Columns()[step.slot], now, c.options)
 		} else if step.program, err = expr.CompileFor(c.slots[step.slot].Type, a.Value, scope); err == nil {
 			for _, name := range a.Value.Columns() {
 				if slot, unknown := c.table.ColumnIndex(name); unknown == nil && !slices.Contains(c.kept, slot) && err == nil {
-					c.defaults[slot], err = defaultOf(c.table.Columns()[slot], now, c.options)
+					c.defaults[slot], err = defaults.Of(c.table.Columns()[slot], now, c.options)
 				}
 			}
 		}

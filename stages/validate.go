@@ -13,6 +13,7 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/stages/internal/badrows"
+	"github.com/directload/directload/stages/internal/defaults"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -73,7 +74,7 @@ func (v *validator) planFor(schema *arrow.Schema) (*validation, error) {
 		if given[i] {
 			continue
 		}
-		if p.columns[i].fallback, err = defaultOf(c, v.now, v.options); err != nil {
+		if p.columns[i].fallback, err = defaults.Of(c, v.now, v.options); err != nil {
 			return nil, err
 		}
 		if c.NotNull && p.columns[i].fallback.IsNull(0) {
@@ -82,26 +83,6 @@ func (v *validator) planFor(schema *arrow.Schema) (*validation, error) {
 	}
 	v.plan.Store(p)
 	return p, nil
-}
-
-// defaultOf returns a column's default as an array of one value, which needs no release.
-func defaultOf(c table.Column, now time.Time, options value.Options) (arrow.Array, error) {
-	switch {
-	case c.DefaultNow:
-		unit := time.Second
-		for range c.Type.Scale {
-			unit /= 10
-		}
-		instant, err := value.Timestamp.Array(value.OfTime(now.Truncate(unit)))
-		if err != nil {
-			return nil, err
-		}
-		a, _, err := c.Type.Cast(memory.DefaultAllocator, instant, options)
-		return a, err
-	case c.Type.Kind == value.KindEnum && c.NotNull && c.Default.IsNull():
-		return c.Type.Array(value.Of(c.Type.Members[0]))
-	}
-	return c.Type.Array(c.Default)
 }
 
 func (v *validator) process(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {

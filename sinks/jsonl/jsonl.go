@@ -6,6 +6,8 @@
 package jsonl
 
 import (
+	"strconv"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
@@ -87,8 +89,13 @@ func spellerOf(t value.Type, a arrow.Array) speller {
 	case t.Kind == value.KindBit:
 		return value.Uint64.Formatter(a, value.Options{})
 	case t.Kind == value.KindYear:
-		// JSON has no number 0000.
-		return value.Int16.Formatter(a, value.Options{})
+		// JSON has no number 0000, and 0 is the year 2000.
+		return func(dst []byte, row int) []byte {
+			if year := column.As[int16](v.Data)[row]; year != 0 {
+				return strconv.AppendInt(dst, int64(year), 10)
+			}
+			return append(dst, `"0000"`...)
+		}
 	case class == value.ClassInteger, class == value.ClassDecimal, class == value.ClassFloat:
 		return t.Formatter(a, value.Options{})
 	}

@@ -57,7 +57,10 @@ func (r Rules) File(t *table.Table, file string, names []string) ([]int, error) 
 			given[c] = true
 		}
 	}
-	return columns, r.Complete(t, file, given)
+	if err := r.Complete(t, file, given); err != nil {
+		return nil, err
+	}
+	return columns, nil
 }
 
 // Name is Column, with an error that has no place yet if the name may not be dropped.
@@ -70,7 +73,7 @@ func (r Rules) Name(t *table.Table, name string) (int, *loaderr.Error) {
 }
 
 // Complete checks that a file, which has the given columns of t, lacks none that it needs.
-func (r Rules) Complete(t *table.Table, file string, given []bool) error {
+func (r Rules) Complete(t *table.Table, file string, given []bool) *loaderr.Error {
 	given = slices.Clone(given)
 	for _, s := range Segments(file) {
 		if c := Column(t, s.Key); c != Dropped {
