@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"github.com/directload/directload/internal/column"
-	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/simd"
 )
 
@@ -16,13 +15,12 @@ import (
 type dealt struct {
 	pages []*page
 	order *Order
-	// refs lies in memory, piece after piece; ends has the end of each piece that is left.
-	memory []byte
-	refs   []ref
-	start  int
-	ends   []int
-	// firsts has the first record of each piece after the next.
-	firsts []Record
+	// splitters has the first record of each piece but the first. heads has their
+	// heads, padded with the highest number to one less than a power of two.
+	splitters []Record
+	heads     []uint64
+	usualSize int
+	given     int
 }
 
 const samplesPerPiece = 16
@@ -32,137 +30,116 @@ func deal(pages []*page, order *Order, workers int) (*dealt, error) {
 	for _, p := range pages {
 		records, size = records+p.count, size+p.used
 	}
-	memory, err := osmem.Allocate(records * refSize)
-	if err != nil {
-		return nil, err
+	d := &dealt{pages: pages, order: order, usualSize: size / max(records, 1)}
+	if pieces := min(max(size/pieceSize, records/pieceRecords)+1, records); pieces > 1 {
+		d.sample(records, pieces)
 	}
-	d := &dealt{pages: pages, order: order, memory: memory, refs: column.As[ref](memory)}
-	pieces := max(min(max(size/pieceSize, records/pieceRecords)+1, records), 1)
-	splitters := d.sample(records, pieces)
-	d.firsts = append(slices.Clip(splitters.records), nil)
-
-	workers = min(workers, pieces)
-	next := make([][]int, workers) // each worker's count, and then its place, in each piece
-	err = inParallel(workers, func(w int) error {
-		next[w] = make([]int, pieces)
-		for i := w; i < len(pages); i += workers {
-			splitters.classify(pages[i], next[w])
-		}
-		return nil
-	})
-	if err != nil {
-		d.close()
-		return nil, err
-	}
-	total := 0
-	for piece := range pieces {
-		for w := range next {
-			next[w][piece], total = total, total+next[w][piece]
-		}
-		d.ends = append(d.ends, total)
-	}
+	workers = min(workers, len(pages))
 	return d, inParallel(workers, func(w int) error {
+		s := scratchPool.Get().(*scratch)
+		defer scratchPool.Put(s)
 		for i := w; i < len(pages); i += workers {
-			d.scatter(i, next[w])
+			d.dealPage(pages[i], column.Resize(&s.placed, pages[i].count))
 		}
 		return nil
 	})
 }
 
-type splitters struct {
-	order   *Order
-	records []Record
-	// heads is padded with the highest number to one less than a power of two.
-	heads []uint64
-}
-
-func (d *dealt) sample(records, pieces int) *splitters {
-	s := &splitters{order: d.order}
-	if pieces == 1 {
-		return s
-	}
+func (d *dealt) sample(records, pieces int) {
 	var sample scratch
 	stride, random := max(records/(pieces*samplesPerPiece), 1), rand.New(rand.NewPCG(1, 1))
 	at := 0
 	for _, p := range d.pages {
-		for ; at < p.count; at += 1 + random.IntN(2*stride-1) {
-			sample.records = append(sample.records, recordAt(p.data, int(p.entry(at).offset)))
+		for offsets := p.offsets(); at < p.count; at += 1 + random.IntN(2*stride-1) {
+			sample.records = append(sample.records, recordAt(p.data, int(offsets[at])))
 		}
 		at -= p.count
 	}
 	sorted := sample.sort(d.order)
-	s.heads = slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(pieces-1))-1)
+	d.heads = slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(pieces-1))-1)
 	for i := range pieces - 1 {
-		s.records = append(s.records, sorted[(i+1)*len(sorted)/pieces])
-		s.heads[i] = d.order.head(s.records[i])
-	}
-	return s
-}
-
-// classify replaces the head of each entry by its piece: the number of splitters that are not above the record.
-func (s *splitters) classify(p *page, counts []int) {
-	heads := s.heads
-	// Four searches at once, with no branch on their outcome, overlap in the processor.
-	for first := 0; first < p.count; first += 4 {
-		last := p.count - 1
-		h0, h1, h2, h3 := p.entry(first).head, p.entry(min(first+1, last)).head, p.entry(min(first+2, last)).head, p.entry(min(first+3, last)).head
-		var b0, b1, b2, b3 int
-		for step := (len(heads) + 1) / 2; step > 0; step /= 2 {
-			b0 += step & below(heads[b0+step-1], h0)
-			b1 += step & below(heads[b1+step-1], h1)
-			b2 += step & below(heads[b2+step-1], h2)
-			b3 += step & below(heads[b3+step-1], h3)
-		}
-		found := [4]int{b0, b1, b2, b3}
-		for i, piece := range found[:min(4, p.count-first)] {
-			e := p.entry(first + i)
-			if piece < len(s.records) && heads[piece] == e.head {
-				piece = s.amongEqualHeads(piece, recordAt(p.data, int(e.offset)))
-			}
-			e.head = uint64(piece)
-			counts[piece]++
-		}
+		d.splitters = append(d.splitters, sorted[(i+1)*len(sorted)/pieces])
+		d.heads[i] = d.order.head(d.splitters[i])
 	}
 }
 
-// below is all ones if a < b, and otherwise zero.
-func below(a, b uint64) int {
-	_, borrow := bits.Sub64(a, b, 0)
-	return -int(borrow)
+// A placed is a record's offset and its piece: the number of splitters that are not above it.
+type placed struct{ offset, piece uint32 }
+
+// dealPage orders a page's offsets by piece, and within each as their records came.
+func (d *dealt) dealPage(p *page, all []placed) {
+	offsets := p.offsets()
+	slices.Reverse(offsets)
+	const block = 64
+	for from := 0; from < len(all); from += block {
+		to := min(from+block, len(all))
+		simd.Prefetch(p.data, offsets[to:min(to+block, len(all))], keyAt)
+		d.classify(p.data, offsets[from:to], all[from:to])
+	}
+	ends := column.Resize(&p.ends, len(d.splitters)+3)
+	clear(ends)
+	for _, r := range all {
+		ends[r.piece+2]++
+	}
+	for i := 2; i < len(ends); i++ {
+		ends[i] += ends[i-1]
+	}
+	for _, r := range all {
+		offsets[ends[r.piece+1]] = r.offset
+		ends[r.piece+1]++
+	}
 }
 
-func (s *splitters) amongEqualHeads(first int, r Record) int {
-	head := s.heads[first]
-	return first + sort.Search(len(s.records)-first, func(i int) bool {
-		return s.heads[first+i] > head || s.order.compare(s.records[first+i], r) > 0
+// classify places up to 64 records.
+func (d *dealt) classify(data []byte, offsets []uint32, out []placed) {
+	var heads [64]uint64
+	var found [64]int
+	for i, at := range offsets {
+		heads[i] = d.order.head(data[at:])
+	}
+	// Searches that go step by step together, with no branch on their outcome, overlap in the processor.
+	for step := (len(d.heads) + 1) / 2; step > 0; step /= 2 {
+		middles := d.heads[step-1:]
+		for i, head := range heads[:len(offsets)] {
+			_, below := bits.Sub64(middles[found[i]], head, 0)
+			found[i] += step & -int(below)
+		}
+	}
+	for i, at := range offsets {
+		piece := found[i]
+		if piece < len(d.splitters) && d.heads[piece] == heads[i] {
+			piece = d.amongEqualHeads(piece, recordAt(data, int(at)))
+		}
+		out[i] = placed{at, uint32(piece)}
+	}
+}
+
+func (d *dealt) amongEqualHeads(first int, r Record) int {
+	head := d.heads[first]
+	return first + sort.Search(len(d.splitters)-first, func(i int) bool {
+		return d.heads[first+i] > head || d.order.compare(d.splitters[first+i], r) > 0
 	})
 }
 
-func (d *dealt) scatter(page int, next []int) {
-	p := d.pages[page]
-	for i := range p.count {
-		e := p.entry(i)
-		d.refs[next[e.head]] = refTo(page, e)
-		next[e.head]++
-	}
-}
-
 func (d *dealt) next() (*Piece, error) {
-	if len(d.ends) == 0 {
+	i := d.given
+	if d.given++; i > len(d.splitters) {
 		return nil, nil
 	}
-	refs, next := d.refs[d.start:d.ends[0]], d.firsts[0]
-	d.start, d.ends, d.firsts = d.ends[0], d.ends[1:], d.firsts[1:]
-	return &Piece{order: d.order, next: next, collect: func(records []Record) ([]Record, error) {
-		for _, r := range refs {
-			records = append(records, r.record(d.pages))
+	piece := &Piece{order: d.order, collect: func(records []Record) ([]Record, error) {
+		for _, p := range d.pages {
+			offsets := p.offsets()[p.ends[i]:p.ends[i+1]]
+			simd.Prefetch(p.data, offsets, min(d.usualSize, 192))
+			for _, at := range offsets {
+				records = append(records, recordAt(p.data, int(at)))
+			}
 		}
-		simd.Prefetch(records)
 		return records, nil
-	}}, nil
+	}}
+	if i < len(d.splitters) {
+		piece.next = d.splitters[i]
+	}
+	return piece, nil
 }
 
-func (d *dealt) close() {
-	osmem.Free(d.memory)
-	*d = dealt{}
-}
+func (d *dealt) close() { *d = dealt{} }

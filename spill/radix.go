@@ -12,6 +12,7 @@ import (
 type scratch struct {
 	records, sorted []Record
 	items, spare    []item
+	placed          []placed
 	order           *Order
 }
 

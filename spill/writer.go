@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/telemetry"
 )
@@ -44,28 +45,28 @@ func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint
 	binary.LittleEndian.PutUint16(header[keySizeAt:], uint16(len(key)))
 	binary.LittleEndian.PutUint64(header[ordinalAt:], ordinal)
 	binary.BigEndian.PutUint16(header[groupAt:], group)
-	var head uint64
-	if len(key) <= 16 && cap(key) >= 16 && w.sorter.order == nil {
-		// Reading the head back from the record would stall on the writes above.
+	if len(key) <= 16 && cap(key) >= 16 {
 		*(*[16]byte)(r[keyAt : keyAt+16]) = [16]byte(key[:16])
-		head = uint64(group)<<48 | binary.BigEndian.Uint64(key[:8])&^(^uint64(0)>>(8*uint(len(key))))>>16
 	} else {
 		copy(r[keyAt:], key)
-		head = w.sorter.order.head(r)
 	}
-	*p.entry(p.count) = entry{head, uint32(p.used), uint32(total)}
+	*(*uint32)(column.At(p.data, len(p.data)-(p.count+1)*offsetSize)) = uint32(p.used)
 	p.used, p.count = p.used+total, p.count+1
 	return r[keyAt+len(key):], nil
 }
 
-const smallestPage = 4 << 10
+const (
+	smallestPage = 4 << 10
+	// largestPage is that of a page with more than one record.
+	largestPage = 8 << 20
+)
 
 // turnPage makes current a page with room for a record.
 func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
 	if keySize > MaxKeySize || recordSize >= 1<<31 {
 		return fmt.Errorf("a record to sort may have at most %d bytes of key and 2 GiB in all; one has %d and %d", MaxKeySize, keySize, recordSize)
 	}
-	need := (recordSize + entrySize + Slack + 15) &^ 15
+	need := (recordSize + offsetSize + Slack + 15) &^ 15
 	size := w.nextPageSize(need)
 	if !w.claimPage(need, size, false) {
 		if err := w.spill(ctx); err != nil {
@@ -86,7 +87,7 @@ func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
 
 // nextPageSize doubles what the writer holds, so that a small sort stays small.
 func (w *Writer) nextPageSize(need int) int {
-	most := min(w.sorter.area.share(len(w.sorter.writers))/16, maxPageSize/2)
+	most := min(w.sorter.area.share(len(w.sorter.writers))/16, largestPage)
 	size := max(min(max(w.held, 64<<10), most), smallestPage)
 	return max(1<<(bits.Len64(uint64(size))-1), need)
 }
@@ -95,20 +96,17 @@ func (w *Writer) nextPageSize(need int) int {
 // reports whether it got all of it. With trim, spare pages go back until the rest fit.
 func (w *Writer) claimPage(need, size int, trim bool) bool {
 	if w.filled < len(w.pages) {
-		if spare := len(w.pages[w.filled].data); spare < need || spare > maxPageSize {
+		if spare := len(w.pages[w.filled].data); spare < need || spare > largestPage {
 			w.freePages(w.filled)
 		}
 	}
 	for {
 		var want int64
 		for _, p := range w.pages {
-			want += int64(len(p.data) + p.count*refSize)
+			want += int64(len(p.data))
 		}
 		if w.filled == len(w.pages) {
 			want += int64(size)
-		}
-		if w.current != nil {
-			want += int64(w.current.count * refSize)
 		}
 		w.sorter.area.claim(&w.held, want, len(w.sorter.writers))
 		if w.held >= want || !trim || len(w.pages) == 0 {

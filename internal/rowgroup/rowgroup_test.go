@@ -37,12 +37,12 @@ func randomRows(seed uint64, rows int) (arrays []arrow.Array) {
 	r := rand.New(rand.NewPCG(seed, 0))
 	for _, field := range wide.Schema().Fields() {
 		b := column.New(memory.DefaultAllocator, field.Type, rows+3)
-		base, bits, nulls := r.Uint64(), r.IntN(65), []int{0, 0, 5, 10}[r.IntN(4)]
+		base, bits, nulls := uint64(r.Int64()>>r.IntN(200)*int64(r.IntN(3)-1)), r.IntN(65), []int{0, 0, 5, 10}[r.IntN(4)]
 		distinct, length := []int{1, 7, 255, 256, 1 << 30}[r.IntN(5)], []int{0, 5, 22, 30, 300}[r.IntN(5)]
 		for row := range b.Len {
 			var raw []byte
 			for len(raw) < b.Width {
-				word := []uint64{base + r.Uint64()>>(64-bits)}
+				word := []uint64{base + r.Uint64()>>(64-min(bits, row))}
 				raw = append(raw, arrow.Uint64Traits.CastToBytes(word)...)
 			}
 			if n := r.IntN(distinct); b.Width == 0 {
@@ -87,14 +87,22 @@ func TestEveryEncodingRoundTrips(t *testing.T) {
 			start = g.End
 		}
 
-		logged, packed, packer, views := make([][]byte, start), make([][]byte, start), rowpack.NewLayout(wide.Schema()).NewPacker(), column.OfAll(arrays)
-		for row, size := range packer.Reset(arrays, rows) {
-			logged[row], packed[row] = shape.AppendRow(nil, views, row), make([]byte, size, size+column.Slack)
-			packer.Pack(packed[row], row)
+		// Rows are packed a few at a time, so that the layout widens on the way.
+		layout, views := rowpack.NewLayout(wide.Schema()), column.OfAll(arrays)
+		logged, packed, packer := make([][]byte, start), make([][]byte, start), layout.NewPacker()
+		for from := 0; from < rows; from = 2*from + 1 {
+			to, part := min(2*from+1, rows), slices.Clone(arrays)
+			for i, a := range part {
+				part[i] = array.NewSlice(a, int64(from), int64(to))
+			}
+			for i, size := range packer.Reset(part, to-from) {
+				logged[from+i], packed[from+i] = shape.AppendRow(nil, views, from+i), make([]byte, size, size+column.Slack)
+				packer.Pack(packed[from+i], i)
+			}
 		}
 		decoded, err := rowgroup.DecodeRows(mem, shape.Columns, logged)
 		testkit.Check(t, err)
-		for i, unpacked := range rowpack.NewLayout(wide.Schema()).Unpack(mem, packed) {
+		for i, unpacked := range layout.Unpack(mem, packed) {
 			checkEqual(t, "logged", decoded[i], arrays[i], 0, rows)
 			checkEqual(t, "packed", unpacked, arrays[i], 0, rows)
 		}

@@ -2,10 +2,7 @@
 // has a portable twin, used on other processors and under the build tag purego.
 package simd
 
-import (
-	"slices"
-	"unsafe"
-)
+import "slices"
 
 //go:generate go run -C gen . -out ../simd_amd64.s -stubs ../stubs_amd64.go -pkg simd
 
@@ -39,9 +36,9 @@ func appendPositionsPortably(positions []uint32, data []byte, from int, wanted [
 	return positions
 }
 
-// Prefetch asks for the start, middle and end of each slice to be brought into the cache.
-func Prefetch[S ~[]byte](slices []S) {
-	if hasVectors && len(slices) > 0 {
-		fetch((*[]byte)(unsafe.Pointer(&slices[0])), len(slices))
+// Prefetch asks for the start, middle and end of size bytes at each offset to be brought into the cache.
+func Prefetch(data []byte, offsets []uint32, size int) {
+	if hasVectors && len(offsets) > 0 {
+		fetch(&data[0], offsets, size)
 	}
 }

@@ -328,20 +328,23 @@ next:
 	VZEROUPPER
 	RET
 
-// func prefetch(slices *[]byte, n int)
+// func prefetch(data *byte, offsets []uint32, size int)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-16
-	MOVQ slices+0(FP), AX
-	MOVQ n+8(FP), CX
+TEXT ·prefetch(SB), NOSPLIT, $0-40
+	MOVQ data+0(FP), AX
+	MOVQ size+32(FP), CX
+	MOVQ offsets_base+8(FP), DX
+	MOVQ offsets_len+16(FP), BX
+	LEAQ -1(AX)(CX*1), SI
+	SHRQ $0x01, CX
+	LEAQ (AX)(CX*1), CX
 
-slice:
-	MOVQ       (AX), DX
-	MOVQ       8(AX), BX
-	PREFETCHT1 (DX)
-	PREFETCHT1 -1(DX)(BX*1)
-	SHRQ       $0x01, BX
-	PREFETCHT1 (DX)(BX*1)
-	ADDQ       $0x18, AX
-	DECQ       CX
-	JNZ        slice
+offset:
+	MOVL       (DX), DI
+	PREFETCHT0 (AX)(DI*1)
+	PREFETCHT0 (CX)(DI*1)
+	PREFETCHT0 (SI)(DI*1)
+	ADDQ       $0x04, DX
+	DECQ       BX
+	JNZ        offset
 	RET

@@ -82,19 +82,22 @@ func find() {
 }
 
 func prefetch() {
-	TEXT("prefetch", NOSPLIT, "func(slices *[]byte, n int)")
+	TEXT("prefetch", NOSPLIT, "func(data *byte, offsets []uint32, size int)")
 	Pragma("noescape")
-	slices, n := Load(Param("slices"), GP64()), Load(Param("n"), GP64())
-	Label("slice")
-	start, size := GP64(), GP64()
-	MOVQ(Mem{Base: slices}, start)
-	MOVQ(Mem{Base: slices, Disp: 8}, size)
-	PREFETCHT1(Mem{Base: start})
-	PREFETCHT1(Mem{Base: start, Index: size, Scale: 1, Disp: -1})
+	data, size := Load(Param("data"), GP64()), Load(Param("size"), GP64())
+	offsets, n := Load(Param("offsets").Base(), GP64()), Load(Param("offsets").Len(), GP64())
+	middle, end := GP64(), GP64()
+	LEAQ(Mem{Base: data, Index: size, Scale: 1, Disp: -1}, end)
 	SHRQ(Imm(1), size)
-	PREFETCHT1(Mem{Base: start, Index: size, Scale: 1})
-	ADDQ(Imm(24), slices)
+	LEAQ(Mem{Base: data, Index: size, Scale: 1}, middle)
+	Label("offset")
+	at := GP64()
+	MOVL(Mem{Base: offsets}, at.As32())
+	for _, base := range []reg.Register{data, middle, end} {
+		PREFETCHT0(Mem{Base: base, Index: at, Scale: 1})
+	}
+	ADDQ(Imm(4), offsets)
 	DECQ(n)
-	JNZ(LabelRef("slice"))
+	JNZ(LabelRef("offset"))
 	RET()
 }
