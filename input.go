@@ -11,6 +11,7 @@ import (
 	"github.com/directload/directload/stages"
 	"github.com/directload/directload/stages/text"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/match"
 	"github.com/directload/directload/table/value"
 )
 
@@ -33,7 +34,10 @@ func (in Input) Via(more ...pipeline.Stage) Input {
 func Text(source sources.Source, format text.Format, columns ...string) Input {
 	return func(t *table.Table, options value.Options) *pipeline.Pipeline {
 		format := format
-		if format.Header && len(columns) > 0 {
+		if format.Header && len(columns) == 0 {
+			decoder := text.PlannedDecoder(format.Charset, text.ByHeader(t, format, match.Rules{}), options)
+			return pipeline.Decode(sources.Read(source, nil), decoder).Via(stages.PathColumns(t, options))
+		} else if format.Header {
 			format.Header, format.SkipLines = false, format.SkipLines+1
 		}
 		fields, err := text.Columns(t, format, columns...)

@@ -14,6 +14,7 @@ import (
 	"github.com/directload/directload/internal/dialect"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/match"
 	"github.com/directload/directload/table/value"
 )
 
@@ -47,7 +48,7 @@ func TSV() Format { return Format{FieldTerminator: "\t", LineTerminator: "\n", E
 // number of fields, or a value that its column cannot hold, is rejected.
 //
 // If the format has a Header, each file's must name all of columns and no other,
-// in any order, as Match finds them. Otherwise fields go to columns in order.
+// in any order, as package match finds them. Otherwise fields go to columns in order.
 func Decoder(format Format, columns []table.Column, options value.Options) pipeline.Decoder {
 	layout := &Layout{Format: format}
 	for _, c := range columns {
@@ -55,7 +56,14 @@ func Decoder(format Format, columns []table.Column, options value.Options) pipel
 	}
 	d := &decoder{options: options, fixed: layout}
 	if format.Header {
-		d.opener = &opener{charset: format.Charset, plan: byHeader(format, columns)}
+		t, err := table.New(table.Definition{Name: "decoded", Columns: columns, Mode: table.Oracle})
+		d.opener = &opener{charset: format.Charset, plan: func(head Head) (*Layout, error) {
+			if err != nil {
+				return nil, err
+			}
+			head.File = "" // With no table to add them for, folders give no columns.
+			return ByHeader(t, format, match.Rules{})(head)
+		}}
 	}
 	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
 }

@@ -20,10 +20,10 @@ type Options struct {
 	// EmptyIsNull reads empty text as NULL in columns that hold neither text nor bytes.
 	EmptyIsNull bool
 	// Respell, if set, rewrites or refuses a field before Parse reads it. It
-	// returns text itself or appends to dst, and an empty result is NULL. Unless
-	// RespellAll is set, it need not see text, or a plain number or ISO date
-	// that the type holds exactly, so those cost nothing extra.
-	Respell    func(dst, text []byte) ([]byte, *loaderr.Error)
+	// returns text itself or appends to dst. Unless RespellAll is set, it need
+	// not see text, or a plain number or ISO date that the type holds exactly,
+	// so those cost nothing extra.
+	Respell    func(t *Type, dst, text []byte) ([]byte, *loaderr.Error)
 	RespellAll bool
 }
 
@@ -115,11 +115,11 @@ func (p *parsing) one(i int) {
 	spelled := text
 	if p.options.Respell != nil {
 		var err *loaderr.Error
-		if spelled, err = p.options.Respell(p.room[:0], text); err != nil {
+		if spelled, err = p.options.Respell(&p.typ, p.room[:0], text); err != nil {
 			err.Value = string(text)
 			p.bad = append(p.bad, Bad{i, err})
 		}
-		if err != nil || len(spelled) == 0 {
+		if err != nil || len(spelled) == 0 && p.options.EmptyIsNull && !p.typ.holdsEmpty() {
 			p.out.PutNull(i)
 			return
 		}
