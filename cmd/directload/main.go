@@ -16,7 +16,9 @@ import (
 )
 
 type commandLine struct {
-	SQL sqlCommand `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
+	Load   loadCommand   `cmd:"" help:"Load CSV, Parquet or JSON Lines into a table, with no SQL."`
+	Export exportCommand `cmd:"" help:"Write a table to a Parquet, CSV or JSON Lines file."`
+	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
 
 	Version    kong.VersionFlag `help:"Print the version."`
 	CPUProfile string           `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`
@@ -24,8 +26,9 @@ type commandLine struct {
 
 const description = `Bulk-load files into partitioned, keyed tables, as OceanBase's direct load does.
 
-Example:
+Examples:
 
+  directload load orders.csv --key id
   directload sql -e "CREATE TABLE t (id INT PRIMARY KEY, name TEXT);
     LOAD DATA INFILE 'names.tsv' INTO TABLE t; SELECT COUNT(*) FROM t"`
 

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/directload/directload"
 	"github.com/directload/directload/internal/shell"
-	"github.com/directload/directload/table"
 )
 
 type sqlCommand struct {
@@ -48,12 +48,15 @@ func (c *sqlCommand) Run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
-	session, err := engine.NewSession(map[string]table.Mode{"mysql": table.MySQL, "oracle": table.Oracle}[c.Mode])
+	session, err := engine.NewSession(modes[c.Mode])
 	if err != nil {
 		return err
 	}
 	defer session.Close()
 	s := &shell.Shell{Session: session, Out: os.Stdout, Err: os.Stderr, NoHeader: c.SkipColumnNames, Boxes: c.Table, Force: c.Force, Profile: c.Profile}
+	if watch := progressBar(); watch != nil {
+		s.Watch = func() func() { return watch(func() []directload.Job { return engine.Reader().Jobs() }) }
+	}
 	if status := c.runShell(s); status != 0 {
 		return exitStatus(status)
 	}
@@ -68,9 +71,8 @@ func (c *sqlCommand) runShell(s *shell.Shell) (status int) {
 		signal.Notify(interrupts, os.Interrupt)
 		return s.RunPrompt(ctx, interrupts, historyFile())
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	var script io.Reader = os.Stdin
 	if c.Execute != nil {
 		script = strings.NewReader(*c.Execute)

@@ -33,6 +33,8 @@ type Shell struct {
 	Force bool
 	// Profile prints the stages of each load.
 	Profile bool
+	// Watch, if set, is called as a statement starts, and its result before the outcome is printed.
+	Watch func() (stop func())
 }
 
 // RunScript runs the statements of a script and returns the exit status. When
@@ -96,7 +98,7 @@ func (s *Shell) run(ctx context.Context, piece syntax.Piece, prompted bool) erro
 		rows = &boxPrinter{out: out, header: !s.NoHeader}
 	}
 	start := time.Now()
-	outcome, err := s.Session.Execute(ctx, piece.Text, rows)
+	outcome, err := s.execute(ctx, piece.Text, rows)
 	if err == nil {
 		err = rows.finish()
 	}
@@ -112,6 +114,13 @@ func (s *Shell) run(ctx context.Context, piece syntax.Piece, prompted bool) erro
 		printf(s.Err, "%s", Profile(*outcome.Load))
 	}
 	return nil
+}
+
+func (s *Shell) execute(ctx context.Context, statement string, rows sql.Receiver) (sql.Outcome, error) {
+	if s.Watch != nil {
+		defer s.Watch()()
+	}
+	return s.Session.Execute(ctx, statement, rows)
 }
 
 func summary(outcome sql.Outcome, elapsed time.Duration) string {

@@ -42,7 +42,9 @@ func newEncoder(f Format, set charset.Charset, options Options) *encoder {
 		f.Escape = ""
 	}
 	e := &encoder{Format: f, options: options, set: set, null: cmp.Or(f.Null, "NULL")}
-	if f.Escape != "" {
+	if f.EmptyIsNull {
+		e.null = ""
+	} else if f.Escape != "" {
 		e.null = f.Escape + "N"
 	}
 	if set.Encoding != nil {
@@ -79,7 +81,7 @@ func (e *encoder) sources(record arrow.RecordBatch) ([]source, error) {
 	for i, t := range e.types {
 		s, class := &sources[i], t.Class()
 		number := (class == value.ClassInteger || class == value.ClassDecimal || class == value.ClassFloat) && t.Kind != value.KindBit
-		s.enclose = e.Enclosure != "" && (!number || !e.options.OptionallyEnclosed)
+		s.enclose = e.Enclosure != "" && !e.EmptyIsNull && (!number || !e.options.OptionallyEnclosed)
 		s.convert = e.convert != nil && class == value.ClassText
 		if s.view = column.Of(record.Column(i)); s.view.Width > 0 {
 			s.spell = t.Formatter(record.Column(i), e.options.Values)
@@ -130,7 +132,7 @@ func (e *encoder) appendField(dst []byte, s *source, row int) ([]byte, *loaderr.
 			return nil, loaderr.New(loaderr.BadCharacter, "Character set %s lacks a character of this value; write the file as utf8mb4", e.set.Name)
 		}
 	}
-	if !s.enclose {
+	if !s.enclose && (len(field) > 0 || !e.EmptyIsNull) {
 		if grown, ok := e.appendBare(dst, field); ok {
 			return grown, nil
 		}

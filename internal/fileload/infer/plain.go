@@ -1,0 +1,43 @@
+package infer
+
+import (
+	"slices"
+
+	"github.com/directload/directload/internal/fileload/jsonline"
+	"github.com/directload/directload/internal/fileload/spelling"
+	"github.com/directload/directload/table/value"
+)
+
+// Plain is Column for values that will be read as SQL reads them, with no convention.
+func Plain(values []string) value.Type {
+	t := Column(values, spelling.Convention{Mark: '.'}).Type
+	unreadable := func(v string) bool {
+		_, err := t.Array(value.Of(v))
+		return err != nil
+	}
+	if slices.ContainsFunc(values, unreadable) {
+		return value.String
+	}
+	return t
+}
+
+// JSON returns the type for values as JSON spells them. Strings stay text unless all are dates.
+func JSON(values []string) value.Type {
+	var texts, scalars []string
+	for _, v := range values {
+		if text, ok := jsonline.String([]byte(v)); ok {
+			texts = append(texts, text)
+		} else if v[0] == '{' || v[0] == '[' {
+			return value.JSON
+		} else if v != "null" {
+			scalars = append(scalars, v)
+		}
+	}
+	if texts == nil {
+		return Column(scalars, spelling.Convention{Mark: '.', MarkStated: true}).Type
+	}
+	if t := Plain(texts); scalars == nil && spelling.IsDate(t.Class()) {
+		return t
+	}
+	return value.String
+}

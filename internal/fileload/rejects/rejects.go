@@ -1,0 +1,225 @@
+// Package rejects writes bad rows to a report: a CSV file with the table's
+// columns, which can be mended and loaded again, and in which a spreadsheet finds no formula.
+package rejects
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"io"
+	"io/fs"
+	"math/big"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/directload/directload/internal/fileload/jsonline"
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/stages/text"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/match"
+	"github.com/directload/directload/table/value"
+)
+
+// Marks are the columns that come before the table's. The last holds what could
+// not be put into columns; a row does not load until it is emptied.
+var Marks = []string{"_file", "_line", "_error", "_unread"}
+
+// byteOrderMark tells spreadsheets that the file is UTF-8.
+const byteOrderMark = "\uFEFF"
+
+var header = regexp.MustCompile(`^"?` + strings.Join(Marks, `"?[,;\t]"?`) + `"?([,;\t])`)
+
+// Recognise reports whether a file that starts so, after its byte order mark, is
+// a report. A spreadsheet may have saved it with another delimiter.
+func Recognise(head []byte) (delimiter string, isReport bool) {
+	found := header.FindSubmatch(head[:min(len(head), 64)])
+	if found == nil {
+		return "", false
+	}
+	return string(found[1]), true
+}
+
+// MarkFields returns how the Marks are read.
+func MarkFields() []text.Field {
+	return []text.Field{{Use: text.Drop}, {Use: text.Drop}, {Use: text.Drop}, {Use: text.Vacant}}
+}
+
+// guard goes before a value that a spreadsheet would evaluate, or that starts with the guard.
+const guard = '\''
+
+var (
+	needsGuard  = regexp.MustCompile(`^'|^[\s\x{a0}\x{3000}]*[=+\-@＝＋－＠]|^[\t\r\n]`)
+	plainNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
+)
+
+// Unguard takes the guards off a report's values.
+func Unguard(texts value.Texts) {
+	for i, s := range texts.Spans {
+		if s.Start < s.End && texts.Data[s.Start] == guard {
+			texts.Spans[i].Start = s.End - uint32(len(UnguardName(string(texts.Data[s.Start:s.End]))))
+		}
+	}
+}
+
+// A File is a report that is being written.
+type File struct {
+	table *table.Table
+	file  *os.File
+	out   *bufio.Writer
+}
+
+// Create starts a report. It replaces an earlier report, and no other file. With no path it writes nothing.
+func Create(path string, t *table.Table) (*File, error) {
+	if path == "" {
+		return &File{}, nil
+	}
+	if err := checkReplaceable(path); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, cannotWrite(path, err)
+	}
+	f := &File{t, file, bufio.NewWriter(file)}
+	line := []byte(byteOrderMark + strings.Join(Marks, ","))
+	for _, c := range t.Columns() {
+		line = appendField(append(line, ','), loaderr.Field{Text: c.Name})
+	}
+	return f, f.writeLine(line)
+}
+
+func checkReplaceable(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil //nolint:nilerr // Creating the file reports whatever is wrong with its path.
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	head, err := io.ReadAll(io.LimitReader(file, 128))
+	if err := cmp.Or(err, file.Close()); err != nil {
+		return cannotWrite(path, err)
+	}
+	if _, isReport := Recognise(bytes.TrimPrefix(head, []byte(byteOrderMark))); !isReport {
+		return loaderr.New(loaderr.FileExists, "File %s exists, and is not a report of rejected rows: give --rejects another name", loaderr.Quote(path))
+	}
+	return nil
+}
+
+func cannotWrite(path string, err error) error {
+	var withPath *fs.PathError
+	if errors.As(err, &withPath) {
+		err = withPath.Err
+	}
+	return loaderr.New(loaderr.CodeOf(err), "Cannot write the rejected rows to %s: %w", loaderr.Quote(path), err)
+}
+
+// Write adds a row. fromJSON says that one which has no columns is a line of JSON Lines.
+func (f *File) Write(bad *loaderr.Error, fromJSON bool) error {
+	if f.file == nil {
+		return nil
+	}
+	row, unread := bad.Row, loaderr.Field{Null: true}
+	if len(row) == 1 && row[0].Column == "" {
+		if unread, row = row[0], nil; fromJSON {
+			row, unread.Null = f.fromJSON(unread.Text)
+			unread.Null = unread.Null && bad.Code != loaderr.UnknownColumn
+		}
+	} else if bad.Code == loaderr.TooManyFields {
+		unread = loaderr.Field{Text: bad.Value}
+	}
+	reason := *bad
+	reason.File, reason.Line = "", 0
+	marks := []loaderr.Field{{Text: bad.File}, {Text: strconv.FormatInt(bad.Line, 10)}, {Text: reason.Error()}, unread}
+	line := f.out.AvailableBuffer()
+	for i, field := range append(marks, f.arrange(row, bad.File)...) {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = appendField(line, field)
+	}
+	return f.writeLine(line)
+}
+
+// arrange returns a value for each column of the table. One that the row lacks is what the load would have given it.
+func (f *File) arrange(row []loaderr.Field, file string) []loaderr.Field {
+	fields := make([]loaderr.Field, len(f.table.Columns()))
+	for i, c := range f.table.Columns() {
+		if fields[i] = (loaderr.Field{Text: c.Default.String(), Null: c.Default.IsNull()}); c.DefaultNow {
+			fields[i] = loaderr.Field{Text: time.Now().UTC().Format(time.DateTime)}
+		}
+	}
+	for _, s := range match.Segments(file) {
+		if i := match.Column(f.table, s.Key); i != match.Dropped {
+			fields[i] = loaderr.Field{Text: s.Value.String(), Null: s.Value.IsNull()}
+		}
+	}
+	for _, field := range row {
+		if i := match.Column(f.table, field.Column); i != match.Dropped {
+			if f.table.Columns()[i].Type.Kind == value.KindBit && !field.Refused {
+				field.Text = new(big.Int).SetBytes([]byte(field.Text)).String()
+			}
+			fields[i] = field
+		}
+	}
+	return fields
+}
+
+func (f *File) fromJSON(line string) (row []loaderr.Field, ok bool) {
+	members, ok := jsonline.Members([]byte(line))
+	for _, m := range members {
+		field := loaderr.Field{Column: m.Key, Text: string(m.Value), Null: string(m.Value) == "null", Refused: true}
+		i := match.Column(f.table, m.Key)
+		if content, isString := jsonline.String(m.Value); isString && i != match.Dropped && f.table.Columns()[i].Type.Kind != value.KindJSON {
+			field.Text = content
+			if decoded, err := base64.StdEncoding.DecodeString(content); err == nil && f.table.Columns()[i].Type.Class() == value.ClassBytes {
+				field.Text = string(decoded)
+			}
+		}
+		row = append(row, field)
+	}
+	return row, ok
+}
+
+func appendField(dst []byte, field loaderr.Field) []byte {
+	if field.Null {
+		return dst
+	}
+	if dst = append(dst, '"'); needsGuard.MatchString(field.Text) && !plainNumber.MatchString(field.Text) {
+		dst = append(dst, guard)
+	}
+	return append(append(dst, strings.ReplaceAll(field.Text, `"`, `""`)...), '"')
+}
+
+func (f *File) writeLine(line []byte) error {
+	if _, err := f.out.Write(append(line, '\n')); err != nil {
+		return cannotWrite(f.file.Name(), err)
+	}
+	return nil
+}
+
+// Close writes out the rows. A second call does nothing.
+func (f *File) Close() error {
+	if f.file == nil {
+		return nil
+	}
+	file := f.file
+	f.file = nil
+	if err := cmp.Or(f.out.Flush(), file.Close()); err != nil {
+		return cannotWrite(file.Name(), err)
+	}
+	return nil
+}
+
+// UnguardName is Unguard for a name in a report's header.
+func UnguardName(name string) string {
+	if rest, ok := strings.CutPrefix(name, string(guard)); ok && needsGuard.MatchString(rest) {
+		return rest
+	}
+	return name
+}
