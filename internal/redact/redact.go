@@ -5,7 +5,7 @@ import "regexp"
 
 // A key ends at the next parameter or the end of its string. It may hold spaces,
 // so that one which was pasted badly is hidden too.
-var secret = regexp.MustCompile(`(?i)((?:access_?(?:key|id)|secret|token)\w*\s*=)[^&'"\n]*|((?:oss|s3|cos|obs)://)[^/@\s'"]*:[^@\s'"]*@`)
+var secret = regexp.MustCompile(`(?i)((?:access_?(?:key|id)|[?&]\w*(?:secret|token))\w*\s*=)[^&'"\n]*|((?:oss|s3|cos|obs)://)[^/@\s'":]*:[^@\s'"]*(@)`)
 
 // Secrets returns a text, such as a URL or a statement, with each key replaced by three stars.
-func Secrets(text string) string { return secret.ReplaceAllString(text, "$1$2***") }
+func Secrets(text string) string { return secret.ReplaceAllString(text, "$1$2***$3") }

@@ -11,6 +11,8 @@ package bucket
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -61,7 +63,10 @@ func (s *source) List(ctx context.Context) ([]sources.Object, error) {
 	if err == nil && len(objects) == 0 {
 		return nil, loaderr.New(loaderr.NoSuchFile, "No object matches %s", loaderr.Quote(s.nameOf(s.key)))
 	}
-	return objects, s.explain(err, s.key)
+	if err = s.explain(err, s.key); errors.As(err, new(unavailableError)) {
+		err = fmt.Errorf("%s: %w", loaderr.Quote(s.nameOf(s.key)), err)
+	}
+	return objects, err
 }
 
 var literalBrackets = strings.NewReplacer(`\`, `\\`, `[`, `\[`)

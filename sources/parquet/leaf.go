@@ -123,9 +123,10 @@ const int96Size = 12
 
 // fromInt96 gives microseconds, since nanoseconds reach only to the year 2262.
 var fromInt96 = toInt64s(value.Datetime.Arrow(), func(raw []byte) int64 {
-	const julianEpoch, microsPerDay, farthestDay = 2440588, 86_400_000_000, 100_000_000
+	const julianEpoch, microsPerDay = 2440588, 86_400_000_000
 	day := int64(int32(binary.LittleEndian.Uint32(raw[8:]))) - julianEpoch
-	return min(max(day, -farthestDay), farthestDay)*microsPerDay + int64(binary.LittleEndian.Uint64(raw))/1000
+	// Spark's farthest dates overflowed when it wrote them, and come right by overflowing again.
+	return day*microsPerDay + int64(binary.LittleEndian.Uint64(raw))/1000
 })
 
 func fromBooleans(mem memory.Allocator, a arrow.Array) arrow.Array {

@@ -17,6 +17,7 @@ const (
 var (
 	notDate   = &fault{loaderr.BadTime, "Incorrect value", "expected a four-digit year first, as in 2024-01-31 10:20:30; for another form use SET column = STR_TO_DATE(@field, format)"}
 	noSuchDay = &fault{loaderr.BadTime, "Incorrect value", "there is no such day or time"}
+	farYear   = &fault{loaderr.BadTime, "Incorrect value", "years go from 0000 to 9999"}
 	zeroDate  = &fault{loaderr.BadTime, "Incorrect value", "there is no zero date; to load it as NULL use SET column = NULLIF(@field, '0000-00-00'), spelled as in the file"}
 )
 
@@ -70,6 +71,9 @@ func scanMoment(text []byte, scale int) (m moment, _ *fault) {
 		}
 	case 4:
 	default:
+		if year, rest := leadingDigits(bytes.TrimPrefix(trimSpace(text), []byte("-"))); len(year) >= 4 && bytes.HasPrefix(rest, []byte("-")) {
+			return m, farYear
+		}
 		return m, notDate
 	}
 	parts[0] = digitsInt(digits[:4])

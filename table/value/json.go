@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/directload/directload/internal/jsontext"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -72,7 +73,7 @@ func (n *normaliser) take(size int) (token []byte) {
 func (n *normaliser) value(dst []byte, depth int) []byte {
 	switch first := n.next(); first {
 	case '"':
-		return appendJSONString(dst, n.text())
+		return jsontext.AppendString(dst, n.text())
 	case '[', '{':
 		n.tooDeep = n.tooDeep || depth >= maxJSONDepth
 		dst = append(dst, n.take(1)...)
@@ -107,7 +108,7 @@ func (n *normaliser) members(dst []byte, depth int) []byte {
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		dst = append(append(appendJSONString(dst, m.key), ": "...), m.value...)
+		dst = append(append(jsontext.AppendString(dst, m.key), ": "...), m.value...)
 	}
 	return dst
 }
@@ -125,20 +126,6 @@ func (n *normaliser) text() (text string) {
 	}
 	_ = json.Unmarshal(token, &text) // The document is valid.
 	return text
-}
-
-func appendJSONString(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for _, c := range []byte(text) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			dst = append(dst, '\\', `"\bfnrt`[i])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04x`, c)
-		}
-	}
-	return append(dst, '"')
 }
 
 // appendJSONScalar respells a fraction as MySQL does, unless a double would lose some of it.
