@@ -46,7 +46,7 @@ func Text(source sources.Source, format text.Format, columns ...string) Input {
 		}
 		p := pipeline.Decode(sources.Read(source, nil), text.Decoder(format, fields, options))
 		if slices.ContainsFunc(fields, func(c table.Column) bool { return c.ID == 0 }) {
-			p.Via(stages.Compute(t, options))
+			p.Via(stages.Compute(t, fields, options))
 		}
 		return p
 	}

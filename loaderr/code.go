@@ -77,6 +77,13 @@ const (
 	ExchangeMismatch    Code = 1736
 )
 
+// Errors about an expression.
+const (
+	MisplacedAggregate Code = 1111
+	DivisionByZero     Code = 1365
+	ArgumentCount      Code = 1582
+)
+
 // Errors that only SQL statements meet.
 const (
 	NoDatabaseToDrop   Code = 1008
@@ -94,6 +101,7 @@ const (
 	NoPartitionToDrop  Code = 1507
 	LastPartition      Code = 1508
 	OnlyRangeOrList    Code = 1512
+	OutsidePartitions  Code = 1748
 	LocalDisabled      Code = 3948
 )
 

@@ -1,11 +1,9 @@
 package stages
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,20 +25,21 @@ type Assignment struct {
 }
 
 // Compute returns the stage that makes assignments, left to right, and drops
-// the fields whose names start with @. It follows a decoder. An expression may
-// read any field and any column of the table; one that has no value yet has its default.
-func Compute(t *table.Table, options value.Options, assignments ...Assignment) pipeline.Stage {
-	c := &computer{table: t, options: options, assignments: assignments}
-	return pipeline.Stage{Name: "compute", Workers: pipeline.AllWorkers, Accounts: true, Process: c.process}
+// the fields whose names start with @. It follows a decoder, whose columns are
+// fields. An expression may read any field and any column of the table; one that
+// has no value yet has its default. Text goes into a column as a decoded field would.
+func Compute(t *table.Table, fields []table.Column, options value.Options, assignments ...Assignment) pipeline.Stage {
+	options.EmptyIsNull = true
+	c := &computer{table: t, fields: fields, options: options, assignments: assignments}
+	return pipeline.Stage{Name: "compute", Workers: pipeline.AllWorkers, Accounts: true, Open: c.open, Process: c.process}
 }
 
 type computer struct {
 	table       *table.Table
+	fields      []table.Column
 	options     value.Options
 	assignments []Assignment
 
-	once sync.Once
-	err  error
 	// A slot holds each of the table's columns, and then each variable.
 	slots []expr.Input
 	// fieldSlots gives the slot of each field of the input, and defaults the slots that are read before they are set.
@@ -58,8 +57,8 @@ type computeStep struct {
 	fallback arrow.Array
 }
 
-func (c *computer) compile(in *arrow.Schema) (err error) {
-	if err := c.assignSlots(in); err != nil {
+func (c *computer) open(context.Context, *pipeline.Output) (err error) {
+	if err := c.assignSlots(); err != nil {
 		return err
 	}
 	now := time.Now()
@@ -94,16 +93,15 @@ func (c *computer) compile(in *arrow.Schema) (err error) {
 	return nil
 }
 
-func (c *computer) assignSlots(in *arrow.Schema) error {
+func (c *computer) assignSlots() error {
 	for _, col := range c.table.Columns() {
 		c.slots = append(c.slots, expr.Input{Name: col.Name, Type: col.Type})
 	}
-	for _, field := range in.Fields() {
-		declared, typed := table.TypeOf(field)
+	for _, field := range c.fields {
 		slot, err := c.table.ColumnIndex(field.Name)
 		switch {
-		case !typed || err == nil && !declared.Equal(c.slots[slot].Type):
-			return loaderr.New(loaderr.BadArgument, "Field %s does not have the type of its column: put Compute right after the decoder", loaderr.Quote(field.Name))
+		case err == nil && !field.Type.Equal(c.slots[slot].Type):
+			return loaderr.New(loaderr.BadArgument, "Field %s does not have the type of its column", loaderr.Quote(field.Name))
 		case err == nil:
 			c.kept = append(c.kept, slot)
 		case !strings.HasPrefix(field.Name, "@"):
@@ -111,7 +109,7 @@ func (c *computer) assignSlots(in *arrow.Schema) error {
 		default:
 			// Of two fields with one variable, the later wins.
 			if slot = slices.IndexFunc(c.slots, func(s expr.Input) bool { return strings.EqualFold(s.Name, field.Name) }); slot < 0 {
-				slot, c.slots = len(c.slots), append(c.slots, expr.Input{Name: field.Name, Type: declared})
+				slot, c.slots = len(c.slots), append(c.slots, expr.Input{Name: field.Name, Type: field.Type})
 			}
 		}
 		c.fieldSlots = append(c.fieldSlots, slot)
@@ -119,9 +117,13 @@ func (c *computer) assignSlots(in *arrow.Schema) error {
 	return nil
 }
 
+func holdsColumn(a arrow.Array, c table.Column) bool {
+	return arrow.TypeEqual(a.DataType(), c.Type.Arrow())
+}
+
 func (c *computer) process(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
-	if c.once.Do(func() { c.err = c.compile(in.Record().Schema()) }); c.err != nil || in.Marks().Phase < pipeline.Typed {
-		return cmp.Or(c.err, error(loaderr.New(loaderr.BadArgument, "Compute needs typed rows: put it right after the decoder")))
+	if in.Marks().Phase < pipeline.Typed || !slices.EqualFunc(in.Record().Columns(), c.fields, holdsColumn) {
+		return loaderr.New(loaderr.BadArgument, "Compute needs typed rows of the fields that it was given: put it right after their decoder")
 	}
 	mem, arrays := out.Allocator(), make([]arrow.Array, len(c.slots))
 	defer column.Release(arrays)

@@ -66,7 +66,11 @@ func (d *duplicates) add(c *contest, t *table.Table, atOnce int, out *pipeline.O
 		if !c.isStored(row) {
 			holder = "it came first in " + loaderr.Place(out.Place(first))
 		}
-		err := loaderr.New(loaderr.DuplicateKey, "Duplicate entry %s for key 'PRIMARY': %s; REPLACE keeps the later row and IGNORE the earlier", loaderr.Quote(shorten(values)), holder)
+		remedy := "REPLACE keeps the later row and IGNORE the earlier"
+		if t.Mode() == table.Oracle {
+			remedy = "remove one of the two rows"
+		}
+		err := loaderr.New(loaderr.DuplicateKey, "Duplicate entry %s for key 'PRIMARY': %s; %s", loaderr.Quote(shorten(values)), holder, remedy)
 		err.Column, err.Value, err.Row = names, values, fields(row)
 		if atOnce >= 0 {
 			out.Reject(c.Ordinal(row), err)

@@ -63,6 +63,7 @@ func (r *router) stray(in *pipeline.Batch, row int, leaf int32) *loaderr.Error {
 	err := loaderr.New(loaderr.NoPartition, "Table has no partition for value: correct it, or add a partition")
 	if leaf != table.NoLeaf {
 		err = loaderr.New(loaderr.NoPartition, "Table has no partition for value among those named: the row belongs in %s", loaderr.Quote(r.table.Leaves()[leaf].Name))
+		err.Cause = loaderr.OutsidePartitions
 	}
 	err.Column, err.Value = r.table.Describe(in.Record().Columns(), r.table.PartitionColumns(), row)
 	return err

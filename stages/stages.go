@@ -71,9 +71,9 @@ func require(in *pipeline.Batch, t *table.Table, phase pipeline.Phase) error {
 // perWorker gives each worker of a stage its own scratch value.
 type perWorker[T any] []T
 
-func (p *perWorker[T]) fill(out *pipeline.Output, make func() T) {
+func (p *perWorker[T]) fill(out *pipeline.Output, create func() T) {
 	*p = nil
 	for range out.Workers() {
-		*p = append(*p, make())
+		*p = append(*p, create())
 	}
 }

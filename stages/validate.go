@@ -62,6 +62,9 @@ func (v *validator) planFor(schema *arrow.Schema) (*validation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := v.table.CheckOmitted(names); err != nil {
+		return nil, err
+	}
 	p := &validation{schema, make([]columnSource, len(v.table.Columns()))}
 	given := make([]bool, len(p.columns))
 	for field, target := range targets {
@@ -76,9 +79,6 @@ func (v *validator) planFor(schema *arrow.Schema) (*validation, error) {
 		}
 		if p.columns[i].fallback, err = defaults.Of(c, v.now, v.options); err != nil {
 			return nil, err
-		}
-		if c.NotNull && p.columns[i].fallback.IsNull(0) {
-			return nil, loaderr.New(loaderr.NoDefault, "Column %s has no default, and the input does not give it", loaderr.Quote(c.Name))
 		}
 	}
 	v.plan.Store(p)
@@ -122,23 +122,19 @@ func (v *validator) convert(mem memory.Allocator, in *pipeline.Batch, c table.Co
 	}
 	bad.AddColumn(c.Name, refused)
 	if err == nil && v.table.Mode() == table.Oracle && column.Width(a.DataType()) == 0 {
-		a = emptyToNull(mem, a, given)
+		a = emptyToNull(mem, a)
 	}
 	return a, err
 }
 
-// emptyToNull takes over a, and nulls the values that are empty in it or were so when given.
-func emptyToNull(mem memory.Allocator, a, given arrow.Array) arrow.Array {
+// emptyToNull takes over a, and nulls its empty values.
+func emptyToNull(mem memory.Allocator, a arrow.Array) arrow.Array {
 	defer a.Release()
 	v := column.Of(a)
-	original := v
-	if column.Width(given.DataType()) == 0 {
-		original = column.Of(given)
-	}
 	b := column.New(mem, a.DataType(), v.Len)
 	b.Reserve(v.Size())
 	for row := range v.Len {
-		if v.Null(row) || len(original.Bytes(row)) == 0 {
+		if v.Null(row) || len(v.Bytes(row)) == 0 {
 			b.PutNull(row)
 		} else {
 			b.Put(row, v.Bytes(row))

@@ -87,6 +87,9 @@ const (
 	Key   Method = "KEY"
 )
 
+// Hashes is true of the methods whose partitions have no bounds.
+func (m Method) Hashes() bool { return m == Hash || m == Key }
+
 // A Scheme chooses among the partitions of one level, by Columns or by an integer Expr.
 type Scheme struct {
 	Method  Method     `json:"method"`

@@ -125,7 +125,7 @@ func (t *Table) LeavesOf(partitions ...string) ([]int, error) {
 // HashesLast reports whether a hash chooses the leaf, so that whoever names a
 // leaf can hardly know which rows it holds.
 func (t *Table) HashesLast() bool {
-	return len(t.levels) > 0 && t.levels[len(t.levels)-1].hashes()
+	return len(t.levels) > 0 && t.levels[len(t.levels)-1].method.Hashes()
 }
 
 // PartitionColumns returns the indexes of the columns that decide a row's leaf.

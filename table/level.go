@@ -22,8 +22,6 @@ type level struct {
 	types   []value.Type  // of the program's result, or of the columns
 }
 
-func (l *level) hashes() bool { return l.method == Hash || l.method == Key }
-
 // takesRemainder is true of MySQL mode's HASH.
 func (l *level) takesRemainder() bool { return l.method == Hash && l.mode == MySQL }
 

@@ -123,7 +123,7 @@ type keySpan struct{ from, below []byte }
 func (p pruner) keySpans(l *level) (spans []keySpan) {
 	everything := []keySpan{{below: []byte{0xff, 0xff}}}
 	ranges, limited := p.levelRanges(l)
-	if !limited || l.hashes() {
+	if !limited || l.method.Hashes() {
 		return everything
 	}
 	for _, r := range ranges {

@@ -55,7 +55,7 @@ func (r *Router) descend(mem memory.Allocator, arrays []arrow.Array, depth int) 
 		inputs = []arrow.Array{result}
 	}
 	var keys value.Keys
-	hashed := l.hashes()
+	hashed := l.method.Hashes()
 	if hashed {
 		r.hash(l, inputs)
 	} else {

@@ -112,6 +112,11 @@ func (c *Column) check() error {
 }
 
 func (t *Table) checkKey() (err error) {
+	for _, name := range t.def.Key {
+		if _, err := t.ColumnIndex(name); err != nil {
+			return loaderr.New(loaderr.UnknownKeyColumn, "Key column %s doesn't exist in table %s", loaderr.Quote(name), loaderr.Quote(t.def.Name))
+		}
+	}
 	if t.key, err = t.keyable(t.def.Key); err != nil {
 		return err
 	}
@@ -175,6 +180,21 @@ func (t *Table) ColumnIndexes(names []string) (indexes []int, _ error) {
 		indexes = append(indexes, i)
 	}
 	return indexes, nil
+}
+
+// CheckOmitted reports a column that is not among the given names, and that can be neither NULL nor a default.
+func (t *Table) CheckOmitted(given []string) error {
+	has := map[string]bool{}
+	for _, name := range given {
+		has[t.def.Mode.Fold(name)] = true
+	}
+	for _, c := range t.def.Columns {
+		// An ENUM falls back on its first member.
+		if c.NotNull && c.Default.IsNull() && !c.DefaultNow && c.Type.Kind != value.KindEnum && !has[t.def.Mode.Fold(c.Name)] {
+			return loaderr.New(loaderr.NoDefault, "Column %s has no default, and the input does not give it", loaderr.Quote(c.Name))
+		}
+	}
+	return nil
 }
 
 // Types returns the types of the columns with the given indexes.

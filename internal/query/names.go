@@ -109,7 +109,3 @@ func rewrite(n *expr.Node, replace func(*expr.Node) *expr.Node) *expr.Node {
 	}
 	return &copied
 }
-
-func hasAggregate(n *expr.Node) bool {
-	return n.IsAggregate() || slices.ContainsFunc(n.Args, hasAggregate)
-}

@@ -73,7 +73,7 @@ func Prepare(statement Select, source Source, settings Settings) (*Plan, error) 
 	}
 	p.filter(s.Where)
 	outputs := s.Items
-	aggregated := len(s.GroupBy) > 0 || slices.ContainsFunc(s.expressions(), hasAggregate)
+	aggregated := len(s.GroupBy) > 0 || slices.ContainsFunc(s.expressions(), (*expr.Node).HasAggregate)
 	if aggregated {
 		s = p.aggregate(s)
 	}

@@ -1,11 +1,8 @@
 package sql
 
 import (
-	"math/big"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
@@ -133,33 +130,17 @@ func (x *execution) evaluate(n *expr.Node, scope expr.Scope) (*expr.Node, error)
 	return expr.Evaluate(n, scope)
 }
 
-// evaluateAs also converts the literal to a type, as storing it would.
+// evaluateAs returns the value that a column of a type stores for such an expression.
 func (x *execution) evaluateAs(to value.Type, n *expr.Node, scope expr.Scope) (value.Datum, error) {
-	literal, err := x.evaluate(n, scope)
-	if err != nil || literal.Value.IsNull() {
-		return value.Null, err
+	b := binder{execution: x}
+	if n = b.bind(n); b.err != nil {
+		return value.Null, b.err
 	}
-	from, datum := literal.Type, literal.Value
-	if n.Op == expr.OpLiteral && from.Class() == value.ClassBytes && isNumber(to) {
-		from, datum = value.String, value.Of(new(big.Int).SetBytes([]byte(datum.String())).String())
-	}
-	// A number picks a member by its place, even where another member spells that number.
-	if place, ok := integerLiteral(literal); ok && to.Kind == value.KindEnum && place > 0 && place <= uint64(len(to.Members)) {
-		return value.Of(to.Members[place-1]), nil
-	}
-	given, err := from.Array(datum)
+	literal, err := expr.EvaluateFor(to, n, scope)
 	if err != nil {
 		return value.Null, err
 	}
-	converted, bad, err := to.CastFrom(memory.DefaultAllocator, given, from, scope.Options)
-	if err != nil {
-		return value.Null, err
-	}
-	defer converted.Release()
-	if len(bad) > 0 {
-		return value.Null, bad[0].Err
-	}
-	return to.Datum(converted, 0), nil
+	return literal.Value, nil
 }
 
 // isNumber is false of BIT, which is written as bytes.

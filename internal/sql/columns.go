@@ -2,6 +2,7 @@ package sql
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -146,14 +147,20 @@ func (x *execution) column(c *syntax.Column, rule textRule) (column table.Column
 	if column.DefaultNow = slices.Contains(currentTimeFunctions, c.Default.Node.Op); column.DefaultNow {
 		return column, nil
 	}
+	if class := column.Type.Class(); (class == value.ClassDate || class == value.ClassDatetime) && strings.HasPrefix(c.Default.Node.Value.String(), "0000-00-00") {
+		x.raised.add(levelWarning, loaderr.New(loaderr.BadDefault, "Column %s is left without a default, since there is no zero date", loaderr.Quote(column.Name)))
+		return column, nil
+	}
 	column.Default, err = x.evaluateAs(column.Type, c.Default.Node, x.timelessScope())
 	switch {
-	case err != nil && loaderr.CodeOf(err) != loaderr.NotSupported:
+	case errors.Is(err, loaderr.NotSupported):
+		return column, syntax.NotSupported("A default other than a constant or CURRENT_TIMESTAMP")
+	case err != nil:
 		return column, loaderr.New(loaderr.BadDefault, "Invalid default: %v", err)
-	case err == nil && column.Default.IsNull() && column.NotNull:
+	case column.Default.IsNull() && column.NotNull:
 		return column, loaderr.New(loaderr.BadDefault, "Invalid default: the column is NOT NULL")
 	}
-	return column, err
+	return column, nil
 }
 
 // timelessScope is for values that a definition keeps, which must not depend on when it was made.

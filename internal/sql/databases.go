@@ -42,7 +42,7 @@ func (s *Session) storedDatabase(name syntax.Name) (partitionswap.Database, erro
 }
 
 func (s *Session) tableName(written syntax.TableName) (partitionswap.Name, error) {
-	d, err := s.storedDatabase(written.Database)
+	d, err := s.findDatabase(written.Database)
 	return d.Table(string(written.Name)), err
 }
 

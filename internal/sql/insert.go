@@ -1,8 +1,10 @@
 package sql
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"iter"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -11,8 +13,9 @@ import (
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
-	"github.com/directload/directload/sources"
+	"github.com/directload/directload/stages"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
 )
 
@@ -56,7 +59,7 @@ func (x *execution) insertQuery(into target, columns []string, plan func() (*sel
 		return err
 	}
 	options.Labels = x.labels(into, "direct load insert", "", len(columns), 0)
-	stats, err := x.bulkLoad(into, func(*table.Table, value.Options) *pipeline.Pipeline {
+	stats, err := x.bulkLoad(into, func(t *table.Table, spelling value.Options) *pipeline.Pipeline {
 		rows, err := plan()
 		if err == nil && len(rows.Columns()) != len(columns) {
 			err = loaderr.New(loaderr.ValueCount, "Column count doesn't match value count: the query gives %d for %d", len(rows.Columns()), len(columns))
@@ -64,29 +67,51 @@ func (x *execution) insertQuery(into target, columns []string, plan func() (*sel
 		if err != nil {
 			return pipeline.Failed("query", err)
 		}
-		source := sources.Records(renamed(rows.Rows(x.ctx), rows.Schema(), columns))
-		source.Name = "query"
-		return pipeline.From(source)
+		return queryPipeline(rows, t, columns, spelling)
 	}, options)
 	x.reportInserted(stats)
 	return err
 }
 
-func renamed(batches iter.Seq2[arrow.RecordBatch, error], schema *arrow.Schema, names []string) iter.Seq2[arrow.RecordBatch, error] {
-	fields := schema.Fields()
-	for i, name := range names {
-		fields[i].Name = name
+// queryPipeline gives the rows of a query to the named columns. A value of another type is assigned as by SET.
+func queryPipeline(rows *selection, t *table.Table, columns []string, spelling value.Options) *pipeline.Pipeline {
+	targets, err := t.ColumnIndexes(columns)
+	if err != nil {
+		return pipeline.Failed("query", err)
 	}
-	schema = arrow.NewSchema(fields, nil)
-	return func(yield func(arrow.RecordBatch, error) bool) {
-		batches(func(batch arrow.RecordBatch, err error) bool {
+	var assignments []stages.Assignment
+	given, fields := slices.Clone(rows.Columns()), make([]arrow.Field, len(columns))
+	for i, target := range targets {
+		if given[i].Name = columns[i]; !given[i].Type.Equal(t.Columns()[target].Type) {
+			given[i].Name = fmt.Sprint("@\x00", i) // No column can have this name.
+			assignments = append(assignments, stages.Assignment{Column: columns[i], Value: expr.Column(given[i].Name)})
+		}
+		fields[i] = given[i].Field()
+	}
+	schema := arrow.NewSchema(fields, nil)
+	p := pipeline.From(pipeline.Source{Name: "query", Produce: func(ctx context.Context, out *pipeline.Output) error {
+		for record, err := range rows.Rows(ctx) {
 			if err == nil {
-				batch = array.NewRecordBatch(schema, batch.Columns(), batch.NumRows())
-				defer batch.Release()
+				err = emitTyped(out, array.NewRecordBatch(schema, record.Columns(), record.NumRows()))
 			}
-			return yield(batch, err)
-		})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}})
+	if assignments == nil {
+		return p
 	}
+	return p.Via(stages.Compute(t, given, spelling, assignments...))
+}
+
+// emitTyped takes over a record.
+func emitTyped(out *pipeline.Output, record arrow.RecordBatch) error {
+	defer record.Release()
+	batch := pipeline.NewBatch(record, pipeline.Marks{Phase: pipeline.Typed})
+	defer batch.Release()
+	return out.Emit(batch)
 }
 
 func (x *execution) insertValues(into target, columns []string, statement *syntax.Insert) error {
@@ -114,6 +139,9 @@ func (x *execution) insertValues(into target, columns []string, statement *synta
 	stats, err := x.write(into, input, options)
 	if stats.Read > 1 {
 		x.reportInserted(stats)
+	}
+	if stray, ok := errors.AsType[*loaderr.Error](err); ok && errors.Is(stray, loaderr.OutsidePartitions) {
+		stray.Code = loaderr.OutsidePartitions
 	}
 	return err
 }

@@ -139,7 +139,7 @@ func (t target) namesHashed() bool {
 		return false
 	}
 	fold := t.table.Mode().Fold
-	return hashes(t.table.Definition().Partitioning.By) || slices.ContainsFunc(t.partitions, func(name string) bool {
+	return t.table.Definition().Partitioning.By.Method.Hashes() || slices.ContainsFunc(t.partitions, func(name string) bool {
 		leaves, _ := t.table.LeavesOf(name) // findTarget has checked the name.
 		return fold(t.table.Leaves()[leaves[0]].Name) == fold(name)
 	})

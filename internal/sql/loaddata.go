@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -67,7 +68,7 @@ func (p *textPlan) input(t *table.Table, options value.Options) *pipeline.Pipeli
 	if len(p.variables)+len(p.assignments) == 0 {
 		return decoded
 	}
-	return decoded.Via(stages.Compute(t, options, p.assignments...))
+	return decoded.Via(stages.Compute(t, columns, options, p.assignments...))
 }
 
 func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPlan, err error) {
@@ -100,10 +101,11 @@ func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPla
 		}
 		p.assignments = append(p.assignments, assignment)
 	}
-	if _, err := t.ColumnIndexes(assignedColumns(statement.Set)); err != nil {
+	assigned := assignedColumns(statement.Set)
+	if _, err := t.ColumnIndexes(assigned); err != nil {
 		return nil, err
 	}
-	return p, b.err
+	return p, cmp.Or(b.err, t.CheckOmitted(append(assigned, p.fields...)))
 }
 
 func assignedColumns(assignments []*syntax.Assignment) (names []string) {

@@ -37,10 +37,6 @@ func levelsOf(t *table.Table, p table.Partitioning) (first, second level) {
 	return first, second
 }
 
-func hashes(scheme table.Scheme) bool {
-	return scheme.Method == table.Hash || scheme.Method == table.Key
-}
-
 // partitioning translates PARTITION BY for a table that has its columns already.
 func (x *execution) partitioning(t *table.Table, clause *syntax.Partitioning) (p table.Partitioning, _ error) {
 	first, err := x.level(t, &clause.By)
@@ -87,7 +83,7 @@ func (x *execution) listed(l level, what string, count *syntax.Count, written in
 		return nil, badPartitioning("The number of %ss is given as %d, but the list has %d", what, *count, written)
 	case written > 0:
 		return nil, nil
-	case !hashes(l.Scheme):
+	case !l.Method.Hashes():
 		return nil, badPartitioning("For %s, each %s must be listed with its VALUES", l.Method, what)
 	case count == nil:
 		count = new(syntax.Count(1))
@@ -135,7 +131,7 @@ func (x *execution) level(t *table.Table, method *syntax.Method) (level, error) 
 	switch {
 	case x.oracle() && (method.Columns || scheme.Method == table.Key):
 		return level{}, loaderr.New(loaderr.Syntax, "Syntax error: Oracle mode has RANGE, LIST and HASH, each with a list of columns and without COLUMNS")
-	case method.Columns && hashes(scheme):
+	case method.Columns && scheme.Method.Hashes():
 		return level{}, loaderr.New(loaderr.Syntax, "Syntax error: COLUMNS goes only with RANGE and LIST")
 	}
 	byColumns := x.oracle() || method.Columns || scheme.Method == table.Key

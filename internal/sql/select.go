@@ -195,7 +195,7 @@ func applyLimit(q *query.Select, limit *syntax.Limit) {
 // two mean the same, and returns the rest of the condition.
 func takeRownum(q *query.Select, where *expr.Node) *expr.Node {
 	if q.Distinct || q.GroupBy != nil || q.Having != nil || q.OrderBy != nil || q.Limit != nil || q.Offset > 0 ||
-		slices.ContainsFunc(q.Items, func(item query.Item) bool { return item.Expr != nil && aggregates(item.Expr) }) {
+		slices.ContainsFunc(q.Items, func(item query.Item) bool { return item.Expr != nil && item.Expr.HasAggregate() }) {
 		return where
 	}
 	if where.Op == "AND" {
@@ -218,5 +218,3 @@ func takeRownum(q *query.Select, where *expr.Node) *expr.Node {
 	}
 	return nil
 }
-
-func aggregates(n *expr.Node) bool { return n.IsAggregate() || slices.ContainsFunc(n.Args, aggregates) }

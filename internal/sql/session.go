@@ -197,7 +197,8 @@ var oracleNumbers = map[loaderr.Code]int{
 	loaderr.NullValue: 1400, loaderr.UnknownTable: 942, loaderr.NoTableToDrop: 942, loaderr.TableExists: 955,
 	loaderr.UnknownColumn: 904, loaderr.ColumnRepeated: 957, loaderr.DuplicateKey: 1, loaderr.Syntax: 900,
 	loaderr.OutOfRange: 1438, loaderr.BadTime: 1861, loaderr.TooLong: 12899, loaderr.NoPartition: 14400,
-	loaderr.UnknownPartition: 2149, loaderr.BadJSON: 40441,
+	loaderr.UnknownPartition: 2149, loaderr.BadJSON: 40441, loaderr.OutsidePartitions: 14401,
+	loaderr.BadValue: 1722, loaderr.Truncated: 1722, loaderr.DivisionByZero: 1476, loaderr.NoDefault: 1400, loaderr.UnknownKeyColumn: 904,
 }
 
 // explain words an error for a user of SQL, who knows nothing of contexts or stages.

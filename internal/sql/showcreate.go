@@ -134,7 +134,7 @@ func (s speller) partitioning(p table.Partitioning) string {
 
 // method leaves out COLUMNS where the plain form means the same.
 func (s speller) method(l level) string {
-	if s.Oracle || hashes(l.Scheme) || l.Expr != nil || len(l.types) == 1 && l.types[0].Class() == value.ClassInteger {
+	if s.Oracle || l.Method.Hashes() || l.Expr != nil || len(l.types) == 1 && l.types[0].Class() == value.ClassInteger {
 		return string(l.Method)
 	}
 	return string(l.Method) + " COLUMNS"

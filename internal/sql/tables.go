@@ -129,6 +129,9 @@ func (x *execution) dropTables(statement *syntax.DropTable) error {
 }
 
 func (x *execution) alterTable(statement *syntax.AlterTable) error {
+	if err := x.commit(); err != nil {
+		return err
+	}
 	name, t, err := x.findTable(statement.Table)
 	if err != nil {
 		return err

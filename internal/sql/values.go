@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,6 +13,7 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
 )
 
@@ -29,6 +31,7 @@ type batcher struct {
 
 type valuesColumn struct {
 	table.Column
+	// numeric is set where a number means what its digits do as text.
 	numeric bool
 	// spelled is set where the session's zone or layouts decide what text means.
 	// Such a column travels in its own type, and any other as text for the load to convert.
@@ -45,7 +48,8 @@ func newBatcher(x *execution, t *table.Table, names []string, mayBeEmpty bool) (
 	for _, i := range indexes {
 		c := t.Columns()[i]
 		b.columns = append(b.columns, valuesColumn{
-			Column: c, numeric: isNumber(c.Type), spelled: c.Type.Class() == value.ClassDatetime && c.Type.Kind != value.KindDatetime,
+			Column: c, numeric: isNumber(c.Type) && c.Type.Kind != value.KindYear,
+			spelled: c.Type.Class() == value.ClassDatetime && c.Type.Kind != value.KindDatetime,
 		})
 	}
 	return b, err
@@ -99,12 +103,18 @@ func (b *batcher) add(row []syntax.Cell, out *pipeline.Output) (err error) {
 }
 
 func (b *batcher) datum(c *valuesColumn, cell syntax.Cell) (value.Datum, error) {
-	if cell.Node == nil && !c.spelled && (c.numeric || !cell.IsNumber) {
+	// As in MySQL, a date and time that the statement spells out gives a DATE or a TIME its part.
+	class := c.Type.Class()
+	takesPart := class == value.ClassDate || class == value.ClassTime
+	if cell.Node == nil && !c.spelled && (c.numeric || !cell.IsNumber) && (!takesPart || !strings.ContainsAny(cell.Plain.String(), " T")) {
 		return cell.Plain, nil
 	}
 	node, err := cell.Expr()
 	if err != nil {
 		return value.Null, err
+	}
+	if takesPart {
+		node = expr.Cast(node, c.Type)
 	}
 	return b.evaluateAs(c.Type, node, b.scope())
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,38 @@ func (c *compiler) shown(t term) term {
 	return t
 }
 
-// convert turns t into a value of a column's type.
+// assign turns t into the value that a column stores for it. Text is read under the given options.
+func (c *compiler) assign(t term, to value.Type, o value.Options) term {
+	switch from := t.typ; {
+	case isText(from) && !from.Equal(to) && (isText(to) || !t.hex && from.Members == nil):
+		return c.parse(t, to, o)
+	case to.Members != nil && (isExact(from) || isFloat(from)):
+		return c.numberedMembers(t, to)
+	case to.Class() == value.ClassDate && isMoment(from):
+		return c.dateOf(t)
+	}
+	return c.convert(t, to)
+}
+
+// numberedMembers is the reverse of memberNumber. It holds even where a member spells another's number.
+func (c *compiler) numberedMembers(t term, to value.Type) term {
+	return c.texts(to, []term{c.asText(c.asInteger(t))}, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
+		n, err := strconv.ParseUint(string(in[0].text(i)), 10, 64)
+		switch count := len(to.Members); {
+		case err == nil && to.Kind == value.KindEnum && n-1 < uint64(count):
+			return append(dst, to.Members[n-1]...), nil
+		case err == nil && to.Kind == value.KindSet && n>>count == 0:
+			var members []string
+			for ; n != 0; n &= n - 1 {
+				members = append(members, to.Members[bits.TrailingZeros64(n)])
+			}
+			return append(dst, strings.Join(members, ",")...), nil
+		}
+		return nil, failure(loaderr.Truncated, "Unknown member: the "+string(to.Kind)+" has none with that number", in[0].text(i))
+	})
+}
+
+// convert turns t into a value of a type.
 func (c *compiler) convert(t term, to value.Type) term {
 	switch from := t.typ; {
 	case from.Kind == "":
@@ -39,6 +71,8 @@ func (c *compiler) convert(t term, to value.Type) term {
 		return c.let(c.asNumber(t), func(t term) term {
 			return c.choose([]term{c.asTruth(t)}, []term{c.parse(c.asText(t), to, c.Options), integer(0).as(to)})
 		})
+	case to.Kind == value.KindBit:
+		return c.recast(c.convert(t, value.Uint64), to)
 	case isExact(to):
 		if t = c.asNumber(t); isFloat(t.typ) && isInteger(to) {
 			t = c.asInteger(t)
@@ -180,7 +214,10 @@ func (c *compiler) timeDigits(t term) term {
 
 // asFloat returns a DOUBLE.
 func (c *compiler) asFloat(t term) term {
-	if t = c.asNumber(t); isFloat(t.typ) {
+	if t = c.asNumber(t); t.typ.Kind == value.KindFloat && t.typ.Length > 0 {
+		// A FLOAT(7,2) that shows 1.24 must equal 1.24.
+		return c.floats(halfAway.float, t.as(value.Float64), integer(int64(t.typ.Scale)))
+	} else if isFloat(t.typ) {
 		return t.as(value.Float64)
 	}
 	unit := math.Pow10(t.scale)

@@ -49,6 +49,11 @@ func (n *Node) IsAggregate() bool {
 	return slices.Contains([]string{OpCount, OpCountDistinct, OpSum, OpMin, OpMax, OpAvg}, n.Op)
 }
 
+// HasAggregate reports whether n or any part of it is a call of an aggregate.
+func (n *Node) HasAggregate() bool {
+	return n.IsAggregate() || slices.ContainsFunc(n.Args, (*Node).HasAggregate)
+}
+
 // Null is the literal NULL, which has no type.
 func Null() *Node { return &Node{Op: OpLiteral} }
 

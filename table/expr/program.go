@@ -41,9 +41,10 @@ func Compile(n *Node, scope Scope) (*Program, error) {
 }
 
 // CompileFor is Compile for a value that goes into a column of the given type.
-// A value that the type cannot hold fails its row.
+// A value that the type cannot hold fails its row. Only that last conversion
+// heeds the scope's Options.EmptyIsNull.
 func CompileFor(to value.Type, n *Node, scope Scope) (*Program, error) {
-	return compile(n, scope, func(c *compiler, t term) term { return c.convert(t, to) })
+	return compile(n, scope, func(c *compiler, t term) term { return c.assign(t, to, scope.Options) })
 }
 
 // CompileCondition is Compile for a WHERE clause. The result is a BIGINT: 1, 0 or NULL.
@@ -93,7 +94,16 @@ func (p *Program) Eval(mem memory.Allocator, columns []arrow.Array, rows int) (a
 // Evaluate computes an expression that reads no column, and returns it as a literal.
 func Evaluate(n *Node, scope Scope) (*Node, error) {
 	scope.Inputs = nil
-	p, err := Compile(n, scope)
+	return literalOf(Compile(n, scope))
+}
+
+// EvaluateFor is Evaluate for a value that goes into a column of the given type.
+func EvaluateFor(to value.Type, n *Node, scope Scope) (*Node, error) {
+	scope.Inputs = nil
+	return literalOf(CompileFor(to, n, scope))
+}
+
+func literalOf(p *Program, err error) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -188,8 +188,8 @@ func TestCompileFor(t *testing.T) {
 		{value.Decimal(9, 2), "(* price 0.5e0)", "10.00|-0.03|NULL"},
 		{value.Int8, "(* price 10)", "E1264|-1|NULL"},
 		{value.Varchar(2), "ci", "E1406|b|NULL"},
-		{value.Date, "stamp", "E1292|E1292|NULL"},
-		{value.Type{Kind: value.KindBit, Length: 4}, "u", "\x00|E1264|\x05"},
+		{value.Date, "stamp", "2024-01-01|1970-01-01|NULL"},
+		{value.Type{Kind: value.KindBit, Length: 4}, "u", "\x00|E1406|\x05"},
 		{value.Int32, "NULL", "NULL|NULL|NULL"},
 	} {
 		p, err := CompileFor(c.to, read(c.text), s.scope)

@@ -1,9 +1,7 @@
 package value
 
 import (
-	"bytes"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,9 +24,14 @@ func (t Type) Cast(mem memory.Allocator, a arrow.Array, o Options) (arrow.Array,
 	if converted := castExactly(mem, a, c, &o); converted != nil {
 		return converted, nil, nil
 	}
-	texts, err := textsOf(a, c, &o)
+	texts, err := textsOf(a, &o)
 	if err != nil {
 		return nil, nil, err
+	}
+	if bits, ok := c.(bitField); ok && holdsNumbers(a.DataType()) {
+		p := parsing{Texts: texts, typ: t, codec: bitNumber{bits}, options: &Options{}, out: column.New(mem, c.arrowType(), a.Len())}
+		p.each()
+		return p.out.Finish(), p.bad, nil
 	}
 	if arrow.IsBinaryLike(a.DataType().ID()) || arrow.IsLargeBinaryLike(a.DataType().ID()) {
 		converted, bad := t.Parse(mem, texts, o)
@@ -49,6 +52,13 @@ func (t Type) CastFrom(mem memory.Allocator, a arrow.Array, from Type, o Options
 		return converted, bad, nil
 	}
 	return t.Cast(mem, a, o)
+}
+
+func holdsNumbers(t arrow.DataType) bool {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.ValueType
+	}
+	return arrow.IsInteger(t.ID()) || arrow.IsDecimal(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.BOOL
 }
 
 func holdsAll(c codec, v column.View) bool {
@@ -154,8 +164,8 @@ func multiplyBy(factor int64) func(int64) (int64, bool) {
 	return func(x int64) (int64, bool) { return x * factor, x <= most && x >= -most }
 }
 
-// textsOf spells the values of an array for the codec that will read them.
-func textsOf(a arrow.Array, to codec, o *Options) (Texts, error) {
+// textsOf spells the values of an array.
+func textsOf(a arrow.Array, o *Options) (Texts, error) {
 	if column.Width(a.DataType()) == 0 {
 		v := column.Of(a)
 		texts := Texts{v.Data, make([]Span, v.Len)}
@@ -166,7 +176,7 @@ func textsOf(a arrow.Array, to codec, o *Options) (Texts, error) {
 		}
 		return texts, nil
 	}
-	spell, err := speller(a, to, o)
+	spell, err := speller(a, o)
 	if err != nil {
 		return Texts{}, err
 	}
@@ -189,18 +199,14 @@ func collect(a arrow.Array, spell func(dst []byte, i int) []byte) Texts {
 	return texts
 }
 
-func speller(a arrow.Array, to codec, o *Options) (func(dst []byte, i int) []byte, error) {
-	_, toBits := to.(bitField)
+func speller(a arrow.Array, o *Options) (func(dst []byte, i int) []byte, error) {
 	clock := func(dst []byte, d time.Duration) []byte { return append(dst, Of(d.Round(time.Microsecond)).text...) }
 	switch a := a.(type) {
 	case *array.Dictionary:
-		spell, err := speller(a.Dictionary(), to, o)
+		spell, err := speller(a.Dictionary(), o)
 		return func(dst []byte, i int) []byte { return spell(dst, a.GetValueIndex(i)) }, err
 	case *array.Boolean:
 		spellings := map[bool]byte{false: '0', true: '1'}
-		if toBits {
-			spellings = map[bool]byte{false: 0, true: 1}
-		}
 		return func(dst []byte, i int) []byte { return append(dst, spellings[a.Value(i)]) }, nil
 	case interface{ Value(int) []byte }:
 		return func(dst []byte, i int) []byte { return append(dst, a.Value(i)...) }, nil
@@ -227,17 +233,7 @@ func speller(a arrow.Array, to codec, o *Options) (func(dst []byte, i int) []byt
 		return func(dst []byte, i int) []byte { return append(dst, a.ValueStr(i)...) }, nil
 	}
 	v := column.Of(a)
-	return func(dst []byte, i int) []byte {
-		start := len(dst)
-		if dst = c.format(dst, v.Bytes(i), o); !toBits {
-			return dst
-		}
-		n, err := strconv.ParseUint(string(dst[start:]), 10, 64)
-		if err != nil {
-			return append(dst[:start], bytes.Repeat([]byte{0xff}, 9)...) // Too long for any BIT.
-		}
-		return bitField{length: 64}.format(dst[:start], microCount.append(nil, int64(n)), o)
-	}, nil
+	return func(dst []byte, i int) []byte { return c.format(dst, v.Bytes(i), o) }, nil
 }
 
 // codecOf returns a codec that prints an Arrow type faster or more exactly than Arrow does, or nil.

@@ -43,8 +43,10 @@ func CollationNamed(name string) (Collation, error) {
 	switch {
 	case strings.EqualFold(name, "binary"), rule == "0900_bin":
 		return Exact, nil
-	case rule == "swedish_ci", rule == "chinese_ci":
+	case slices.Contains([]string{"swedish_ci", "chinese_ci", "japanese_ci", "korean_ci", "general_mysql500_ci"}, rule):
 		return GeneralCI, nil
+	case rule == "general_cs":
+		return Bin, nil
 	case rule == "unicode_520_ci":
 		return UnicodeCI, nil
 	}

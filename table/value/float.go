@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"strconv"
@@ -13,23 +14,11 @@ import (
 	"github.com/directload/directload/loaderr"
 )
 
-// The floating-point kinds. They hold no NaN and no infinity.
+// The floating-point kinds. They hold no NaN and no infinity. One with a Length,
+// such as DOUBLE(10,2), rounds and limits its values as a DECIMAL would.
 var (
-	KindFloat = define("FLOAT", kind{
-		class:   ClassFloat,
-		aliases: []string{"BINARY_FLOAT"},
-		declare: func(t *Type, args []int) {
-			if len(args) == 1 && args[0] > 24 {
-				t.Kind = "DOUBLE"
-			}
-		},
-		codec: func(t Type) codec { return float{32, t.Unsigned} },
-	})
-	KindDouble = define("DOUBLE", kind{
-		class:   ClassFloat,
-		aliases: []string{"REAL", "BINARY_DOUBLE"},
-		codec:   func(t Type) codec { return float{64, t.Unsigned} },
-	})
+	KindFloat  = defineFloat("FLOAT", 32, "BINARY_FLOAT")
+	KindDouble = defineFloat("DOUBLE", 64, "REAL", "BINARY_DOUBLE")
 )
 
 // The floating-point types.
@@ -38,11 +27,37 @@ var (
 	Float64 = Type{Kind: KindDouble}
 )
 
+func defineFloat(name Kind, size int, aliases ...string) Kind {
+	return define(name, kind{
+		class:   ClassFloat,
+		aliases: aliases,
+		declare: func(t *Type, args []int) {
+			if len(args) > 1 {
+				t.Length, t.Scale = args[0], args[1]
+			} else if argOr(args, 0, 0) > 24 {
+				t.Kind = "DOUBLE"
+			}
+		},
+		args: func(t Type) []int {
+			if t.Length == 0 {
+				return nil
+			}
+			return []int{t.Length, t.Scale}
+		},
+		check: func(t Type) error {
+			return cmp.Or(within(t, "precision", t.Length, 0, 255), within(t, "scale", t.Scale, 0, min(t.Length, 30)))
+		},
+		codec: func(t Type) codec { return float{size, t.Unsigned, t.Length, t.Scale} },
+	})
+}
+
 var notFloat = &fault{loaderr.BadTime, "Incorrect value", "expected a finite number such as 1.5 or 2e-3"}
 
 type float struct {
 	size     int
 	unsigned bool
+	// digits is 0 unless the places of a value are fixed.
+	digits, places int
 }
 
 func (c float) arrowType() arrow.DataType {
@@ -66,8 +81,13 @@ func (c float) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 		return nil, notFloat
 	}
 	text = trimSpace(text)
-	v, err := strconv.ParseFloat(unsafe.String(&text[0], len(text)), c.size)
-	if err != nil || c.unsigned && v < 0 {
+	size := c.size
+	if c.digits > 0 {
+		size = 64
+	}
+	v, err := strconv.ParseFloat(unsafe.String(&text[0], len(text)), size)
+	v, fits := c.fixed(v)
+	if err != nil || !fits || c.unsigned && v < 0 {
 		return nil, outOfRange
 	}
 	if c.size == 32 {
@@ -76,8 +96,18 @@ func (c float) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v)), nil
 }
 
+// fixed rounds v to the type's places, if it has any, by MySQL's arithmetic.
+func (c float) fixed(v float64) (_ float64, fits bool) {
+	if c.digits == 0 {
+		return v, true
+	}
+	whole, unit := math.Floor(v), math.Pow10(c.places)
+	v = whole + math.RoundToEven((v-whole)*unit)/unit
+	return v, math.Abs(v) < math.Pow10(c.digits-c.places) && (c.size == 64 || math.Abs(v) <= math.MaxFloat32)
+}
+
 func (c float) parseAll(p *parsing) {
-	if c.size != 64 || c.unsigned {
+	if c.size != 64 || c.unsigned || c.digits > 0 {
 		p.each()
 		return
 	}
@@ -117,10 +147,17 @@ func shortDouble(text []byte) (v float64, ok bool) {
 
 func (c float) holds(raw []byte) bool {
 	v := c.read(raw)
-	return math.Abs(v) <= math.MaxFloat64 && (v >= 0 || !c.unsigned)
+	rounded, fits := c.fixed(v)
+	if c.size == 32 {
+		rounded = float64(float32(rounded))
+	}
+	return fits && rounded == v && math.Abs(v) <= math.MaxFloat64 && (v >= 0 || !c.unsigned)
 }
 
 func (c float) format(dst, raw []byte, _ *Options) []byte {
+	if c.digits > 0 {
+		return strconv.AppendFloat(dst, c.read(raw), 'f', c.places, 64)
+	}
 	return appendFloat(dst, c.read(raw), c.size)
 }
 

@@ -216,12 +216,26 @@ func (c year) format(dst, raw []byte, _ *Options) []byte {
 	return appendPadded(dst, int(c.read(raw)), 4)
 }
 
-var tooManyBits = &fault{loaderr.TooLong, "Data too long", "a BIT takes the bytes of its field; for digits use SET column = CAST(@field AS UNSIGNED)"}
+var (
+	tooLargeForBits = &fault{loaderr.TooLong, "Data too long", "the number needs more bits"}
+	tooManyBits     = &fault{loaderr.TooLong, "Data too long", "a BIT takes the bytes of its field; for digits use SET column = CAST(@field AS UNSIGNED)"}
+)
 
 // A bitField is spelled as its big-endian bytes.
 type bitField struct {
 	counted
 	length int
+}
+
+// A bitNumber is a bitField that is read from the digits of its value.
+type bitNumber struct{ bitField }
+
+func (c bitNumber) parse(dst, text []byte, o *Options) ([]byte, *fault) {
+	raw, fault := c.counted.parse(dst, text, o)
+	if fault == nil && !c.holds(raw[len(dst):]) {
+		return nil, tooLargeForBits
+	}
+	return raw, fault
 }
 
 func (c bitField) holds(raw []byte) bool { return bits.Len64(uint64(c.read(raw))) <= c.length }

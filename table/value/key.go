@@ -147,6 +147,8 @@ func (t Type) Widest() Type {
 		if t.Length > 0 {
 			return Decimal(65, t.Scale)
 		}
+	case float:
+		t.Length, t.Scale = 0, 0
 	case datetime, duration:
 		t.Scale = 6
 	case chars:

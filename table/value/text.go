@@ -14,11 +14,12 @@ import (
 const MaxRowSize = 64 << 20
 
 // The kinds of text. KindChar drops trailing spaces; KindPaddedChar, Oracle
-// mode's CHAR, adds them. KindVarchar2 counts bytes where KindVarchar counts characters.
+// mode's CHAR, adds them, but not to empty text, which that mode takes for NULL.
+// KindVarchar2 counts bytes where KindVarchar counts characters.
 var (
 	KindChar       = defineSized("CHAR", chars{inChars: true, trim: true}, 1, 256, "CHARACTER", "NCHAR")
-	KindVarchar    = defineSized("VARCHAR", chars{inChars: true}, -1, 262144, "NVARCHAR", "NVARCHAR2")
-	KindVarchar2   = defineSized("VARCHAR2", chars{}, -1, 32767)
+	KindVarchar    = defineSized("VARCHAR", chars{inChars: true}, noLength, 262144, "NVARCHAR", "NVARCHAR2")
+	KindVarchar2   = defineSized("VARCHAR2", chars{}, noLength, 32767)
 	KindPaddedChar = defineSized("PADDED CHAR", chars{pad: true}, 1, 2000)
 	KindTinyText   = defineLarge("TINYTEXT", chars{limit: 1<<8 - 1})
 	KindText       = defineLarge("TEXT", chars{limit: 1<<16 - 1})
@@ -29,7 +30,7 @@ var (
 // The kinds of bytes. KindBinary pads with zero bytes.
 var (
 	KindBinary     = defineSized("BINARY", chars{binary: true, pad: true}, 1, 256)
-	KindVarbinary  = defineSized("VARBINARY", chars{binary: true}, -1, 1048576, "RAW")
+	KindVarbinary  = defineSized("VARBINARY", chars{binary: true}, noLength, 1048576, "RAW")
 	KindTinyBlob   = defineLarge("TINYBLOB", chars{binary: true, limit: 1<<8 - 1})
 	KindBlob       = defineLarge("BLOB", chars{binary: true, limit: 1<<16 - 1})
 	KindMediumBlob = defineLarge("MEDIUMBLOB", chars{binary: true, limit: 1<<24 - 1})
@@ -46,14 +47,22 @@ var (
 // Varchar is a String of at most length characters.
 func Varchar(length int) Type { return Type{Kind: KindVarchar, Length: length} }
 
+// noLength is the usual length of a kind that has none.
+const noLength = -1
+
 func defineSized(name Kind, c chars, usual, most int, aliases ...string) Kind {
 	return define(name, kind{
 		class:   c.class(),
 		aliases: aliases,
 		declare: func(t *Type, args []int) { t.Length = argOr(args, 0, usual) },
 		args:    lengthArg,
-		check:   func(t Type) error { return within(t, "length", t.Length, 0, most) },
-		codec:   func(t Type) codec { return c.with(t.Length, t.Collation) },
+		check: func(t Type) error {
+			if t.Length == noLength {
+				return loaderr.New(loaderr.Syntax, "%s needs a length, as in %[1]s(100)", t.Kind)
+			}
+			return within(t, "length", t.Length, 0, most)
+		},
+		codec: func(t Type) codec { return c.with(t.Length, t.Collation) },
 	})
 }
 
@@ -120,7 +129,7 @@ func (c chars) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 		text = text[:len(text)-excess]
 	}
 	dst = append(dst, text...)
-	if c.pad {
+	if c.pads(text) {
 		padding := byte(' ')
 		if c.binary {
 			padding = 0
@@ -132,11 +141,13 @@ func (c chars) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 	return dst, nil
 }
 
+func (c chars) pads(text []byte) bool { return c.pad && (c.binary || len(text) > 0) }
+
 func (c chars) holds(raw []byte) bool { return c.fits(raw) && (c.binary || utf8.Valid(raw)) }
 
 // fits is holds, less the check of the encoding.
 func (c chars) fits(raw []byte) bool {
-	return c.length(raw) <= c.limit && (!c.pad || len(raw) == c.limit) && (!c.trim || len(raw) == 0 || raw[len(raw)-1] != ' ')
+	return c.length(raw) <= c.limit && (!c.pads(raw) || len(raw) == c.limit) && (!c.trim || len(raw) == 0 || raw[len(raw)-1] != ' ')
 }
 
 // holdsAll is holds for a whole column, nulls included.

@@ -177,7 +177,7 @@ func TestArrowValuesAreCastAsTheirText(t *testing.T) {
 		{p.Int64, value.Uint8, `[255, null, -1, 256]`, "255 NULL 1264! 1264!"},
 		{p.Uint64, value.Int64, `[1, "9223372036854775808"]`, "1 1264!"},
 		{p.Int8, value.Decimal(4, 2), `[-99, 100]`, "-99.00 1264!"},
-		{p.Int32, sqlType("bit", 8), `[56, 256, -1]`, "8 1406! 1406!"},
+		{p.Int32, sqlType("bit", 8), `[56, 256, -1]`, "8 1406! 1264!"},
 		{p.Float64, value.Decimal(6, 2), `[19.99, -0.5]`, "19.99 -0.50"},
 		{p.Float64, value.Decimal(6, 2), `[1.005, "NaN"]`, "1.01 1366!"},
 		{p.Float64, value.Float64, `[1.5, "+Inf"]`, "1.5 1292!"},

@@ -1,8 +1,0 @@
-package loaderr
-
-// Errors about an expression.
-const (
-	MisplacedAggregate Code = 1111
-	DivisionByZero     Code = 1365
-	ArgumentCount      Code = 1582
-)
