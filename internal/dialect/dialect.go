@@ -30,6 +30,8 @@ type Format struct {
 	EmptyIsNull bool
 	// SkipEmptyRows passes over rows that hold only spaces and field terminators.
 	SkipEmptyRows bool
+	// SkipSpaces passes over the spaces before each field.
+	SkipSpaces bool
 	// MixedLineEnds lets any row end in "\r\n" if LineTerminator is "\n".
 	MixedLineEnds bool
 }

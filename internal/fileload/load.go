@@ -191,10 +191,10 @@ func (l *load) input(t *table.Table, options value.Options) *pipeline.Pipeline {
 	return pipeline.Decode(l.read(), text.PlannedDecoder(l.Encoding, l.csvPlanner(t), options)).Via(stages.PathColumns(t, options))
 }
 
-// respellJSON holds values to the rules of CSV. JSON has its own spelling of numbers, and booleans arrive as those.
+// respellJSON holds values to the rules of CSV. Booleans arrive as numbers, so a TINYINT is never taken to be inferred.
 func (l *load) respellJSON() func(t *value.Type, dst, text []byte) ([]byte, *loaderr.Error) {
 	stated := l.Spelling
-	stated.Mark, stated.MarkStated = cmp.Or(stated.Mark, '.'), true
+	stated.UsuallyPoint = true
 	inferred := stated
 	inferred.Inferred = l.draft != nil
 	return func(t *value.Type, dst, text []byte) ([]byte, *loaderr.Error) {
@@ -203,10 +203,7 @@ func (l *load) respellJSON() func(t *value.Type, dst, text []byte) ([]byte, *loa
 				return stated.Respell(t, dst, text)
 			}
 		}
-		switch t.Kind {
-		case value.KindBit:
-			return text, nil
-		case value.KindTinyInt:
+		if t.Kind == value.KindTinyInt {
 			return stated.Respell(t, dst, text)
 		}
 		return inferred.Respell(t, dst, text)

@@ -175,6 +175,9 @@ func (s *scanner) keep(f field, column int) {
 // nextField scans a field and moves past its terminator.
 func (s *scanner) nextField() (f field, end ending) {
 	data, from := s.data, s.at
+	for s.skipSpaces && from < len(data) && data[from] == ' ' {
+		from++
+	}
 	if f.quoted = from < len(data) && int(data[from]) == s.quote; f.quoted {
 		from++
 	}

@@ -19,6 +19,7 @@ type syntax struct {
 	// marked are the bytes at which anything but data can start.
 	marked [4]byte
 
+	skipSpaces bool
 	// counted is set if only the number of fields tells where a row ends.
 	counted bool
 	// mayCRLF is set if a file's first row decides whether rows end in \r\n; with mixedEnds, any may.
@@ -39,7 +40,7 @@ func newSyntax(f Format, fields int) (*syntax, error) {
 	s := &syntax{
 		fields: fields, quote: none, escape: none, nullStart: 1,
 		field: []byte(f.FieldTerminator), newline: []byte(f.LineTerminator), prefix: []byte(f.LinePrefix), null: []byte(f.Null),
-		counted: f.FieldTerminator == f.LineTerminator, mixedEnds: f.MixedLineEnds,
+		counted: f.FieldTerminator == f.LineTerminator, mixedEnds: f.MixedLineEnds, skipSpaces: f.SkipSpaces,
 	}
 	if s.charset, err = charset.Named(f.Charset); err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func newSyntax(f Format, fields int) (*syntax, error) {
 		s.nullStart, s.nullMask = binary.LittleEndian.Uint32(start[:]), binary.LittleEndian.Uint32(mask[:])
 	}
 	s.mayCRLF = f.LineTerminator == "\n" && !s.charset.Binary && !slices.Contains(s.marked[:], '\r')
-	s.quick = len(s.field) == 1 && len(s.prefix) == 0 && s.field[0] != s.newline[0] && !slices.Contains(s.marked[:], 'N') &&
+	s.quick = !s.skipSpaces && len(s.field) == 1 && len(s.prefix) == 0 && s.field[0] != s.newline[0] && !slices.Contains(s.marked[:], 'N') &&
 		s.quote != int(s.newline[0]) && s.escape != int(s.newline[0]) &&
 		(len(s.newline) == 1 || len(s.newline) == 2 && !slices.Contains(s.marked[:], s.newline[1]))
 	return s, nil

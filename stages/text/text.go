@@ -31,6 +31,7 @@ import (
 //	Header          bool   // the next row names the columns
 //	EmptyIsNull     bool   // an empty field is NULL, and "" is empty text
 //	SkipEmptyRows   bool   // pass over rows of only spaces and field terminators
+//	SkipSpaces      bool   // pass over the spaces before each field
 //	MixedLineEnds   bool   // with "\n", any row may end in "\r\n"
 type Format = dialect.Format
 

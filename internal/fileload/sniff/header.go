@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/stages/text"
@@ -14,7 +15,7 @@ func (r *reading) shape(hints Hints) (*Shape, error) {
 	}
 	s := &Shape{Format: r.format}
 	if s.Format.SkipEmptyRows = true; hints.NoHeader {
-		s.Names = make([]string, max(r.width, 1))
+		s.Names, s.spaced = make([]string, max(r.width, 1)), isSpaced(r.rows[at])
 		return s, nil
 	}
 	switch {
@@ -27,12 +28,17 @@ func (r *reading) shape(hints Hints) (*Shape, error) {
 		}
 	}
 	header := r.rows[at]
-	s.Format.SkipLines += at
+	s.Format.SkipLines, s.spaced = s.Format.SkipLines+at, isSpaced(header)
 	s.Names, s.Line, s.Titles = header.Fields, header.Line, count(r.rows[:at], func(row text.Row) bool { return filled(row) > 0 })
 	// Empty rows are what spreadsheets leave. Where every name is in quotes a program wrote the file, and such a row is one of NULLs.
 	s.Format.SkipEmptyRows = header.Enclosed < len(header.Fields)
 	s.dropLastIfVacant(r.rows[at:])
 	return s, nil
+}
+
+func isSpaced(row text.Row) bool {
+	spaced := count(row.Fields[1:], func(field string) bool { return strings.HasPrefix(field, " ") })
+	return spaced > 0 && row.Enclosed < len(row.Fields) && spaced+row.Enclosed >= len(row.Fields)-1
 }
 
 // dropLastIfVacant leaves out the field after a delimiter that ends every row, which the decoder allows for.

@@ -32,6 +32,9 @@ type Shape struct {
 	// Line is that of the header. Titles counts the rows above it that were passed over unasked.
 	Line   int64
 	Titles int
+
+	// spaced is set if the first row has a space after each delimiter.
+	spaced bool
 }
 
 // sampleRows is how many rows the shape is judged by.
@@ -57,6 +60,14 @@ func File(head text.Head, hints Hints) (*Shape, error) {
 	}
 	best, err := bestReading(head, format, hints)
 	if err != nil {
+		return nil, err
+	}
+	shape, err := best.shape(hints)
+	if err != nil || !shape.spaced {
+		return shape, err
+	}
+	format.SkipSpaces, hints.Delimiter = true, shape.Format.FieldTerminator
+	if best, err = bestReading(head, format, hints); err != nil {
 		return nil, err
 	}
 	return best.shape(hints)
@@ -127,7 +138,7 @@ func bestReading(head text.Head, format text.Format, hints Hints) (*reading, err
 	slices.SortStableFunc(readings, func(a, b *reading) int { return b.compare(a) })
 	best := readings[0]
 	for _, other := range readings[1:] {
-		if best.width > 0 && best.matches == 0 && best.compare(other) == 0 && other.format.FieldTerminator[0] != best.format.FieldTerminator[0] {
+		if best.width > 0 && best.matches == 0 && best.compare(other) == 0 && !strings.Contains(best.format.FieldTerminator, other.format.FieldTerminator) {
 			return nil, loaderr.New(loaderr.BadDelimiter, "Cannot tell whether %s or %s is the delimiter: give --delimiter",
 				loaderr.Quote(best.format.FieldTerminator), loaderr.Quote(other.format.FieldTerminator))
 		}
@@ -135,12 +146,12 @@ func bestReading(head text.Head, format text.Format, hints Hints) (*reading, err
 	return best, nil
 }
 
-// candidates puts a delimiter with a space after it first, so that it wins a tie.
+// candidates puts a bar between spaces before a bar alone, so that it wins a tie.
 func candidates(data []byte, hints Hints) (delimiters []string) {
 	if hints.Delimiter != "" {
 		return []string{hints.Delimiter}
 	}
-	for _, delimiter := range []string{", ", ",", "; ", ";", "\t ", "\t", " | ", "| ", "|"} {
+	for _, delimiter := range []string{",", ";", "\t", " | ", "|"} {
 		if delimiter == "," || bytes.Contains(data[:min(len(data), 32<<10)], []byte(delimiter)) {
 			delimiters = append(delimiters, delimiter)
 		}
