@@ -41,6 +41,16 @@ var suites = map[string]suite{
 	"pebble": {"lineitem into a Pebble database of one's own", lineitem, func(e entry) ([]*contender, error) {
 		return []*contender{e.ownPebble("pebbledb.Sink", "sink"), e.ownPebble("Pebble batch writes", "batches")}, nil
 	}},
+
+	"parquet":        formatSuite("a Parquet file", entry.parquetFile, duckdbParquet),
+	"gzip":           formatSuite("CSV in one gzip file", entry.gzipFile, duckdbCSV),
+	"zstd":           formatSuite("CSV in one zstd file", entry.zstdFile, duckdbCSV),
+	"jsonl":          formatSuite("JSON Lines", entry.jsonFile, duckdbJSON),
+	"files":          formatSuite("CSV in 1,000 small files", entry.smallFiles, duckdbCSV),
+	"inference":      {"directload load into a new table against LOAD DATA", lineitem, inference},
+	"export-parquet": exportSuite("a table to Parquet", ".parquet", "FORMAT parquet"),
+	"export-csv":     exportSuite("a table to CSV", ".csv", "FORMAT csv"),
+	"export-jsonl":   exportSuite("a table to JSON Lines", ".jsonl", "FORMAT json"),
 }
 
 func sqlString(s string) string {
@@ -100,17 +110,17 @@ func (e entry) duckdb(keyed bool) *contender {
 		script = fmt.Sprintf("CREATE TABLE t AS SELECT * FROM read_csv(%s, %s, columns = {%s}) ORDER BY %s;",
 			sqlString(e.input), duckdbArguments.Replace(options), strings.Join(types, ", "), e.data.key)
 	}
-	program, err := exec.LookPath("duckdb")
-	if err != nil {
+	if _, err := exec.LookPath("duckdb"); err != nil {
 		c.missing = "micromamba create -p ./peers -c conda-forge duckdb-cli, and put ./peers/bin on PATH"
 	}
-	run := func(script string) func(dir string) *exec.Cmd {
-		return func(dir string) *exec.Cmd {
-			return exec.Command(program, "-bail", "-noheader", "-list", filepath.Join(dir, "t.duckdb"), fmt.Sprintf("SET threads = %d; %s", runtime.GOMAXPROCS(0), script))
-		}
-	}
-	c.load, c.dump = run(script+" CHECKPOINT;"), run("SELECT "+e.data.duckdbLine+" FROM t;")
+	c.load, c.dump = duckdbScript(script+" CHECKPOINT;"), duckdbScript("SELECT "+e.data.duckdbLine+" FROM t;")
 	return c
+}
+
+func duckdbScript(script string) func(dir string) *exec.Cmd {
+	return func(dir string) *exec.Cmd {
+		return exec.Command("duckdb", "-bail", "-noheader", "-list", filepath.Join(dir, "t.duckdb"), fmt.Sprintf("SET threads = %d; %s", runtime.GOMAXPROCS(0), script))
+	}
 }
 
 var duckdbArguments = strings.NewReplacer(" '", " = '", " false", " = false")

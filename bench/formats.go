@@ -1,0 +1,242 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/xitongsys/parquet-go/writer"
+
+	"github.com/directload/directload/table/value"
+)
+
+// shortLineitem keeps the many suites of formats to a few minutes together.
+var shortLineitem = func() dataset {
+	d := lineitem
+	d.rows /= 3
+	return d
+}()
+
+// formatSuite races `directload load` and DuckDB over one rewriting of the
+// input. Each fills a table with declared types, sorted by the key.
+func formatSuite(about string, rewrite func(entry) (string, error), reader string) suite {
+	return suite{about, shortLineitem, func(e entry) ([]*contender, error) {
+		path, err := rewrite(e)
+		ours := &contender{name: "directload", prepare: e.script(e.plainCreate("t")), load: e.loadFile(path), dump: e.child("dump")}
+		return []*contender{ours, e.duckdbFrom(fmt.Sprintf(reader, sqlString(path), duckdbColumns()))}, err
+	}}
+}
+
+// The readers of DuckDB, given a path and duckdbColumns.
+const (
+	duckdbCSV     = "read_csv(%s, delim = '|', quote = '\"', escape = '\"', header = true, auto_detect = false, columns = %s)"
+	duckdbJSON    = "read_json(%s, format = 'newline_delimited', columns = %s)"
+	duckdbParquet = "read_parquet(%s)%.0s"
+)
+
+func duckdbColumns() string {
+	var columns []string
+	for _, c := range lineitemColumns() {
+		columns = append(columns, fmt.Sprintf("'%s': '%s'", c.Name, strings.Replace(c.Type.String(), "longtext", "varchar", 1)))
+	}
+	return "{" + strings.Join(columns, ", ") + "}"
+}
+
+func (e entry) duckdbFrom(reader string) *contender {
+	c := e.duckdb(false)
+	c.load = duckdbScript(fmt.Sprintf("CREATE TABLE t AS SELECT * FROM %s ORDER BY %s; CHECKPOINT;", reader, e.data.key))
+	return c
+}
+
+func (e entry) loadFile(path string, flags ...string) func(dir string) *exec.Cmd {
+	return func(dir string) *exec.Cmd {
+		return exec.Command(e.command, append([]string{"load", "--dir", dir, "--table", "t", path}, flags...)...)
+	}
+}
+
+// inference compares like with like: the table that load makes has no partitions.
+func inference(e entry) ([]*contender, error) {
+	path, err := e.packed(".csv", func(out io.Writer) (io.WriteCloser, error) { return unclosed{out}, nil })
+	e.input = path
+	return []*contender{
+		e.sql("LOAD DATA, declared types", e.create("t", e.data.key, "")+e.loadData("t", "", "IGNORE 1 LINES")),
+		{name: "load, inferred types", load: e.loadFile(path, "--key", strings.ReplaceAll(e.data.key, " ", "")), dump: e.child("dump")},
+	}, err
+}
+
+// exportSuite races exports of a table that is loaded once. Both files are checked by loading them.
+func exportSuite(about, suffix, duckdbOptions string) suite {
+	return suite{about, shortLineitem, func(e entry) ([]*contender, error) {
+		source, peer := filepath.Join(e.dir, "exported"), e.duckdb(false)
+		ourSource := filepath.Join(source, "ours")
+		err := cmp.Or(os.RemoveAll(source), os.Mkdir(source, 0o700), finish(e.script(e.plainScript())(ourSource)))
+		if peer.missing == "" {
+			err = cmp.Or(err, finish(peer.load(source)))
+		}
+		file := func(dir string) string { return filepath.Join(dir, "t"+suffix) }
+		loadBack := func(dir string) *exec.Cmd {
+			check := filepath.Join(dir, "check")
+			dump := e.child("dump")(check)
+			dump.Err = cmp.Or(finish(e.script(e.plainCreate("t"))(check)), finish(e.loadFile(file(dir))(check)))
+			return dump
+		}
+		ours := func(dir string) *exec.Cmd {
+			return exec.Command(e.command, "export", "--dir", ourSource, "--table", "t", file(dir))
+		}
+		theirs := func(dir string) *exec.Cmd {
+			return duckdbScript(fmt.Sprintf("COPY t TO %s (%s);", sqlString(file(dir)), duckdbOptions))(source)
+		}
+		return []*contender{{name: "directload", load: ours, dump: loadBack}, {name: "DuckDB", missing: peer.missing, load: theirs, dump: loadBack}}, err
+	}}
+}
+
+func finish(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
+}
+
+func (e entry) eachLine(use func(line string) error) error {
+	file, err := os.Open(e.input)
+	if err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(file)
+	for err == nil && lines.Scan() {
+		err = use(lines.Text())
+	}
+	return cmp.Or(err, lines.Err(), file.Close())
+}
+
+func lineitemHeader() string {
+	var names []string
+	for _, c := range lineitemColumns() {
+		names = append(names, c.Name)
+	}
+	return strings.Join(names, "|") + "\n"
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+// packed writes the input under a header.
+func (e entry) packed(suffix string, pack func(io.Writer) (io.WriteCloser, error)) (string, error) {
+	return cached(e.input+suffix, func(out *bufio.Writer) error {
+		packer, err := pack(out)
+		if err != nil {
+			return err
+		}
+		file, err := os.Open(e.input)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(packer, io.MultiReader(strings.NewReader(lineitemHeader()), file))
+		return cmp.Or(err, packer.Close(), file.Close())
+	})
+}
+
+func (e entry) gzipFile() (string, error) {
+	return e.packed(".csv.gz", func(out io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(out), nil })
+}
+
+func (e entry) zstdFile() (string, error) {
+	return e.packed(".csv.zst", func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) })
+}
+
+// smallFiles cuts the input into a thousand files, each with a header, and returns their pattern.
+func (e entry) smallFiles() (string, error) {
+	const files = 1000
+	folder, part, row := e.input+".parts", []byte(lineitemHeader()), 0
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.Join(folder, "*.csv"), e.eachLine(func(line string) (err error) {
+		part, row = append(append(part, line...), '\n'), row+1
+		if row*files/e.data.rows != (row-1)*files/e.data.rows {
+			err = os.WriteFile(filepath.Join(folder, fmt.Sprintf("%09d.csv", row)), part, 0o600)
+			part = append(part[:0], lineitemHeader()...)
+		}
+		return err
+	})
+}
+
+func (e entry) jsonFile() (string, error) {
+	columns := lineitemColumns()
+	return cached(e.input+".jsonl", func(out *bufio.Writer) error {
+		return e.eachLine(func(line string) error {
+			object, separator := out.AvailableBuffer(), byte('{')
+			for i, field := range strings.Split(line, "|") {
+				object, separator = append(strconv.AppendQuote(append(object, separator), columns[i].Name), ':'), ','
+				if class := columns[i].Type.Class(); class == value.ClassText || class == value.ClassDate {
+					field = `"` + field + `"`
+				}
+				object = append(object, field...)
+			}
+			_, err := out.Write(append(object, '}', '\n'))
+			return err
+		})
+	})
+}
+
+type parquetLine struct {
+	Orderkey      int64  `parquet:"name=l_orderkey, type=INT64"`
+	Partkey       int32  `parquet:"name=l_partkey, type=INT32"`
+	Suppkey       int32  `parquet:"name=l_suppkey, type=INT32"`
+	Linenumber    int32  `parquet:"name=l_linenumber, type=INT32"`
+	Quantity      int64  `parquet:"name=l_quantity, type=INT64, convertedtype=DECIMAL, scale=2, precision=15"`
+	Extendedprice int64  `parquet:"name=l_extendedprice, type=INT64, convertedtype=DECIMAL, scale=2, precision=15"`
+	Discount      int64  `parquet:"name=l_discount, type=INT64, convertedtype=DECIMAL, scale=2, precision=15"`
+	Tax           int64  `parquet:"name=l_tax, type=INT64, convertedtype=DECIMAL, scale=2, precision=15"`
+	Returnflag    string `parquet:"name=l_returnflag, type=BYTE_ARRAY, convertedtype=UTF8, encoding=PLAIN_DICTIONARY"`
+	Linestatus    string `parquet:"name=l_linestatus, type=BYTE_ARRAY, convertedtype=UTF8, encoding=PLAIN_DICTIONARY"`
+	Shipdate      int32  `parquet:"name=l_shipdate, type=INT32, convertedtype=DATE"`
+	Commitdate    int32  `parquet:"name=l_commitdate, type=INT32, convertedtype=DATE"`
+	Receiptdate   int32  `parquet:"name=l_receiptdate, type=INT32, convertedtype=DATE"`
+	Shipinstruct  string `parquet:"name=l_shipinstruct, type=BYTE_ARRAY, convertedtype=UTF8, encoding=PLAIN_DICTIONARY"`
+	Shipmode      string `parquet:"name=l_shipmode, type=BYTE_ARRAY, convertedtype=UTF8, encoding=PLAIN_DICTIONARY"`
+	Comment       string `parquet:"name=l_comment, type=BYTE_ARRAY, convertedtype=UTF8"`
+}
+
+// parquetFile is written by a library that neither contender reads with.
+func (e entry) parquetFile() (string, error) {
+	const rowGroupRows = 125_000
+	return cached(e.input+".parquet", func(out *bufio.Writer) error {
+		file, err := writer.NewParquetWriterFromWriter(out, new(parquetLine), 2)
+		if err != nil {
+			return err
+		}
+		rows := 0
+		// A field that failed to parse would show in the check of the rows.
+		units := func(field string) int64 {
+			n, _ := strconv.ParseInt(strings.Replace(field, ".", "", 1), 10, 64)
+			return n
+		}
+		days := func(field string) int32 {
+			day, _ := time.Parse(time.DateOnly, field)
+			return int32(day.Unix() / 86400)
+		}
+		err = e.eachLine(func(line string) error {
+			f := strings.Split(line, "|")
+			err := file.Write(parquetLine{
+				units(f[0]), int32(units(f[1])), int32(units(f[2])), int32(units(f[3])), units(f[4]), units(f[5]), units(f[6]), units(f[7]),
+				f[8], f[9], days(f[10]), days(f[11]), days(f[12]), f[13], f[14], f[15],
+			})
+			if rows++; err != nil || rows%rowGroupRows != 0 {
+				return err
+			}
+			return file.Flush(true)
+		})
+		return cmp.Or(err, file.WriteStop())
+	})
+}
