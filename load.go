@@ -128,6 +128,7 @@ func (l *load) run(input Input) (stats pipeline.Stats, err error) {
 	}
 	run := l.db.PipelineOptions()
 	run.Workers, run.BatchRows, run.MaxErrors, run.Rejects, run.Progress = o.Workers, o.BatchRows, o.MaxErrors, o.Rejects, o.Progress
+	l.job.enter(Loading, nil) // The graph is at work before Start returns it.
 	graph := p.Via(stages.Sort(t, l.db.area), stages.Settle(l.hidden, o.OnDuplicate)).To(sink(l.hidden)).Start(l.ctx, run)
 	l.job.enter(Loading, graph)
 	stats, runErr := graph.Wait()

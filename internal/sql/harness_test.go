@@ -2,6 +2,7 @@ package sql_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ type client struct {
 
 func newClient(t *testing.T, config sql.Config, mode table.Mode) *client {
 	t.Helper()
-	config.Dir, config.Options.FS = filepath.Join(t.TempDir(), "data"), vfs.NewMem()
+	config.Dir, config.Options.FS = filepath.Join(t.TempDir(), "data"), cmp.Or(config.Options.FS, vfs.FS(vfs.NewMem()))
 	c := &client{t: t, config: config}
 	c.start(mode)
 	t.Cleanup(c.stop)
