@@ -108,7 +108,7 @@ func TestBadDefinitionsAreRefused(t *testing.T) {
 		loaderr.NotSupported:        func(d *table.Definition) { d.Columns[1].Type = value.Type{} },
 		loaderr.BadLength:           func(d *table.Definition) { d.Columns[0].Type = value.Decimal(66, 0) },
 		loaderr.BadDefault:          func(d *table.Definition) { d.Columns[0].Default = value.Of("x") },
-		loaderr.UnknownKeyColumn:       func(d *table.Definition) { d.Key = []string{"nope"} },
+		loaderr.UnknownKeyColumn:    func(d *table.Definition) { d.Key = []string{"nope"} },
 		loaderr.BadKeyType:          func(d *table.Definition) { d.Key = []string{"doc"} },
 		loaderr.KeyLacksPartition:   func(d *table.Definition) { d.Partitioning = table.ByKey(2, "raw") },
 		loaderr.BadPartitionType:    func(d *table.Definition) { d.Key, d.Partitioning = nil, table.ByHash(2, "raw") },

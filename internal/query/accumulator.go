@@ -40,6 +40,8 @@ func (g *grouping) newAccumulator(m measure) accumulator {
 			types[i] = g.types[arg]
 		}
 		return &distinctCounter{encoder: value.NewKeyEncoder(types, value.NullsFirst), seen: map[string]struct{}{}, late: sorter{Settings: g.Settings}}
+	case m.op == expr.OpBitXor:
+		return &parity{}
 	case m.op == opFirst:
 		return &firstValue{}
 	case m.op == expr.OpSum && class == value.ClassFloat:
@@ -90,6 +92,19 @@ func (c *counter) add(_ context.Context, args []arrow.Array, groups []int32) (in
 func (c *counter) finish(_ context.Context, out *column.Builder) error {
 	copy(column.As[int64](out.Data), c.states)
 	return nil
+}
+
+// parity is BIT_XOR, which like a count starts from 0.
+type parity struct{ counter }
+
+func (p *parity) add(_ context.Context, args []arrow.Array, groups []int32) (int, error) {
+	view := column.Of(args[0])
+	for row, x := range column.As[int64](view.Data) {
+		if !view.Null(row) {
+			p.states[groups[row]] ^= x
+		}
+	}
+	return 0, nil
 }
 
 // A distinctCounter remembers pairs of a group and a value. Those that find no

@@ -53,6 +53,8 @@ func (a *aggregation) replace(n *expr.Node) *expr.Node {
 		return expr.Null()
 	case n.Op == expr.OpAvg:
 		return expr.Call("/", a.replace(expr.Call(expr.OpSum, n.Args...)), a.replace(expr.Call(expr.OpCount, n.Args...)))
+	case n.Op == expr.OpBitXor:
+		return a.measure(expr.Call(n.Op, expr.Call("|", n.Args[0], expr.Literal(value.Of(0), value.Int64))))
 	case n.Op == expr.OpSum:
 		return a.measure(expr.Call(n.Op, a.summand(n.Args[0])))
 	}
@@ -85,7 +87,7 @@ func (a *aggregation) measure(call *expr.Node) *expr.Node {
 	switch call.Op {
 	case expr.OpSum:
 		m.result = sumType(a.compile(call.Args[0]).Type())
-	case expr.OpMin, expr.OpMax, opFirst:
+	case expr.OpMin, expr.OpMax, expr.OpBitXor, opFirst:
 		m.result = a.compile(call.Args[0]).Type()
 	}
 	name := fmt.Sprint("measure ", len(a.results))

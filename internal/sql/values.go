@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -47,9 +48,9 @@ func newBatcher(x *execution, t *table.Table, names []string, mayBeEmpty bool) (
 	b := &batcher{execution: x, mayBeEmpty: mayBeEmpty}
 	for _, i := range indexes {
 		c := t.Columns()[i]
+		plain := c.Type.Kind == value.KindDatetime || c.Type.Kind == value.KindTimestamp && x.settings.spelling.Zone == time.UTC
 		b.columns = append(b.columns, valuesColumn{
-			Column: c, numeric: isNumber(c.Type) && c.Type.Kind != value.KindYear,
-			spelled: c.Type.Class() == value.ClassDatetime && c.Type.Kind != value.KindDatetime,
+			Column: c, numeric: isNumber(c.Type) && c.Type.Kind != value.KindYear, spelled: c.Type.Class() == value.ClassDatetime && !plain,
 		})
 	}
 	return b, err
@@ -112,6 +113,9 @@ func (b *batcher) datum(c *valuesColumn, cell syntax.Cell) (value.Datum, error) 
 	node, err := cell.Expr()
 	if err != nil {
 		return value.Null, err
+	}
+	if node.Op == expr.OpLiteral && node.Type.Class() == value.ClassBytes && (class == value.ClassBytes || c.Type.Kind == value.KindBit) {
+		return node.Value, nil // Dumps are full of these, and the evaluator is slow for one value.
 	}
 	if takesPart {
 		node = expr.Cast(node, c.Type)

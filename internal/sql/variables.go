@@ -2,7 +2,6 @@ package sql
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,7 +61,7 @@ const (
 var variables = map[string]variable{
 	varAutocommit:      {on, anywhere, onOrOff},
 	varSQLMode:         {"STRICT_ALL_TABLES,NO_ZERO_IN_DATE,NO_AUTO_CREATE_USER", anywhere, sqlModeFlags},
-	varTimeZone:        {"+00:00", anywhere, checkedBy(zoneNamed)},
+	varTimeZone:        {"+00:00", anywhere, checkedBy(value.ZoneNamed)},
 	varDateFormat:      {oracletime.DefaultDate, anywhere, checkedBy(oracletime.Compile)},
 	varTimestampFormat: {oracletime.DefaultTimestamp, anywhere, checkedBy(oracletime.Compile)},
 	varQueryTimeout:    {"0", anywhere, upTo(longest)},
@@ -163,25 +162,6 @@ func sqlModeFlags(text string) (string, error) {
 	return strings.Join(flags, ","), nil
 }
 
-var zoneOffset = regexp.MustCompile(`^([+-])(\d\d?):([0-5]\d)$`)
-
-// zoneNamed takes an offset, SYSTEM, or a name from the time zone database.
-func zoneNamed(name string) (*time.Location, error) {
-	if parts := zoneOffset.FindStringSubmatch(name); parts != nil {
-		offset, _ := time.ParseDuration(parts[1] + parts[2] + "h" + parts[3] + "m")
-		if offset == 0 {
-			return time.UTC, nil
-		} else if offset.Abs() <= 14*time.Hour {
-			return time.FixedZone(name, int(offset.Seconds())), nil
-		}
-	} else if strings.EqualFold(name, "SYSTEM") {
-		return time.Local, nil
-	} else if zone, err := time.LoadLocation(name); err == nil && name != "" {
-		return zone, nil
-	}
-	return nil, loaderr.New(loaderr.UnknownTimeZone, "use an offset from '-14:00' to '+14:00', or a name such as 'Asia/Shanghai'")
-}
-
 // settings are a session's variables in the form that statements use.
 type settings struct {
 	dialect                 syntax.Dialect
@@ -204,7 +184,7 @@ func compileSettings(values map[string]string, oracle bool) (s settings, err err
 		return syntax.Microseconds(n)
 	}
 	s.autocommit, s.queryTimeout, s.txTimeout = values[varAutocommit] == on, microseconds(varQueryTimeout), microseconds(varTxTimeout)
-	if s.spelling.Zone, err = zoneNamed(values[varTimeZone]); err != nil {
+	if s.spelling.Zone, err = value.ZoneNamed(values[varTimeZone]); err != nil {
 		return s, err
 	}
 	if s.spelling.OracleDate, err = oracletime.Compile(values[varDateFormat]); err != nil {

@@ -72,7 +72,7 @@ func (c *compiler) convert(t term, to value.Type) term {
 			return c.choose([]term{c.asTruth(t)}, []term{c.parse(c.asText(t), to, c.Options), integer(0).as(to)})
 		})
 	case to.Kind == value.KindBit:
-		return c.recast(c.convert(t, value.Uint64), to)
+		return c.recast(c.convert(t, value.Uint64), to, c.Options)
 	case isExact(to):
 		if t = c.asNumber(t); isFloat(t.typ) && isInteger(to) {
 			t = c.asInteger(t)
@@ -89,7 +89,7 @@ func (c *compiler) convert(t term, to value.Type) term {
 	case isMoment(from) && to.Class() == value.ClassDatetime && to.Kind != value.KindTimestamp && to.Scale >= from.Scale:
 		return c.asMoment(t).as(to)
 	}
-	return c.recast(c.shown(t), to)
+	return c.recast(c.shown(t), to, c.Options)
 }
 
 // cast is convert, except that it may drop a time of day or reread an integer's sign bit.
@@ -127,10 +127,10 @@ func (c *compiler) parse(text term, to value.Type, o value.Options) term {
 }
 
 // recast converts between types that are not text, by the rules for Arrow input.
-func (c *compiler) recast(t term, to value.Type) term {
+func (c *compiler) recast(t term, to value.Type, o value.Options) term {
 	return c.strict(to, []term{t}, func(f *frame, in []vector, out *vector) {
 		in[0].nulls = out.nulls
-		a, bad, _ := to.Cast(f.mem, f.own(f.store(&in[0], t.typ)), c.Options) // Cast fails only for nested types.
+		a, bad, _ := to.Cast(f.mem, f.own(f.store(&in[0], t.typ)), o) // Cast fails only for nested types.
 		f.bad = append(f.bad, bad...)
 		*out = f.load(f.own(a), to)
 	})

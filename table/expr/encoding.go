@@ -42,6 +42,8 @@ func init() {
 		}
 		return c.digest(args[0], newHash)
 	})
+	define("CONV", 3, 3, func(c *compiler, args []term) term { return c.rebase(args[0], c.base(args[1]), c.base(args[2])) })
+	define("BIN", 1, 1, func(c *compiler, args []term) term { return c.spellWord(args[0], 2) })
 	define("CRC32", 1, 1, func(c *compiler, args []term) term {
 		return c.ints(value.Uint32, each(args, c.asText), func(in []vector, i int) (int64, *loaderr.Error) {
 			return int64(crc32.ChecksumIEEE(in[0].text(i))), nil
@@ -75,13 +77,37 @@ func appendUnhexed(dst, digits []byte) ([]byte, error) {
 	return hex.AppendDecode(dst, digits)
 }
 
+func (c *compiler) base(t term) int {
+	text := c.constantText(t, "A base")
+	base, _ := strconv.Atoi(text)
+	if base < 2 || base > 36 {
+		c.refuse(loaderr.New(loaderr.BadArgument, "A base must be from 2 to 36, not %s", loaderr.Quote(text)))
+	}
+	return base
+}
+
+// rebase reads an unsigned number of 64 bits in one base, and spells it in another.
+func (c *compiler) rebase(t term, from, to int) term {
+	return c.spellWord(c.ints(value.Int64, []term{c.asText(t)}, func(in []vector, i int) (int64, *loaderr.Error) {
+		n, err := strconv.ParseUint(string(in[0].text(i)), from, 64)
+		if err != nil {
+			return 0, failure(loaderr.BadValue, "Incorrect value: expected a number of up to 64 bits in base "+strconv.Itoa(from), in[0].text(i))
+		}
+		return int64(n), nil
+	}), to)
+}
+
+func (c *compiler) spellWord(t term, base int) term {
+	return c.texts(c.textType(), []term{c.asWord(t)}, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
+		var room [64]byte
+		return append(dst, bytes.ToUpper(strconv.AppendUint(room[:0], uint64(in[0].ints[i]), base))...), nil
+	})
+}
+
 // hex spells a number's value, and anything else byte by byte.
 func (c *compiler) hex(args []term) term {
 	if isExact(args[0].typ) || isFloat(args[0].typ) {
-		return c.texts(c.textType(), each(args, c.asWord), func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
-			var room [16]byte
-			return append(dst, bytes.ToUpper(strconv.AppendUint(room[:0], uint64(in[0].ints[i]), 16))...), nil
-		})
+		return c.spellWord(args[0], 16)
 	}
 	return c.encode(args[0], func(dst, text []byte) []byte {
 		const digits = "0123456789ABCDEF"

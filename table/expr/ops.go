@@ -42,11 +42,12 @@ const (
 	OpMin           = "MIN"
 	OpMax           = "MAX"
 	OpAvg           = "AVG"
+	OpBitXor        = "BIT_XOR"
 )
 
 // IsAggregate reports whether n itself is a call of an aggregate.
 func (n *Node) IsAggregate() bool {
-	return slices.Contains([]string{OpCount, OpCountDistinct, OpSum, OpMin, OpMax, OpAvg}, n.Op)
+	return slices.Contains([]string{OpCount, OpCountDistinct, OpSum, OpMin, OpMax, OpAvg, OpBitXor}, n.Op)
 }
 
 // HasAggregate reports whether n or any part of it is a call of an aggregate.

@@ -28,6 +28,19 @@ func init() {
 		}
 		return c.format(t, c.withModel(args[1:]))
 	})
+	// The last day of a month goes to the last day of another.
+	define("ADD_MONTHS", 2, 2, func(c *compiler, args []term) term {
+		return c.let(c.convert(c.asMoment(args[0]), c.datetimeType(0)), func(from term) term {
+			shifted := c.shift(from, c.round(towardZero, args[1:]), "MONTH", 1)
+			return c.ints(from.typ, []term{from, shifted}, func(in []vector, i int) (int64, *loaderr.Error) {
+				from, to := in[0].ints[i], in[1].ints[i]
+				if from >= lastDay(from) {
+					to = lastDay(to) + timeOfDay(to)
+				}
+				return to, nil
+			})
+		})
+	})
 	define("TO_NUMBER", 1, 1, func(c *compiler, args []term) term { return c.convert(args[0], value.Type{Kind: value.KindNumber}) })
 	define("TRUNC", 1, 2, func(c *compiler, args []term) term {
 		if isMoment(args[0].typ) {

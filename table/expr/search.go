@@ -21,6 +21,8 @@ func init() {
 			return bit(pattern.Match(in[0].text(i))), nil
 		}))
 	})
+	define("REGEXP_REPLACE", 3, 3, (*compiler).regexpReplace)
+	define("FIND_IN_SET", 2, 2, (*compiler).findInSet)
 	define("REGEXP_SUBSTR", 2, 2, func(c *compiler, args []term) term {
 		args = each(args, c.asText)
 		pattern := c.regexp(args)
@@ -29,6 +31,54 @@ func init() {
 				return append(dst, in[0].text(i)[at[0]:at[1]]...), nil
 			}
 			return nil, noValue
+		})
+	})
+}
+
+// groupReferences find where a replacement names a group: as $1, or in Oracle mode as \1.
+var groupReferences = map[bool]*regexp.Regexp{false: regexp.MustCompile(`\\(?s:.)|\$\d?`), true: regexp.MustCompile(`\\[\d\\]|\$`)}
+
+func (c *compiler) regexpReplace(args []term) term {
+	args = each(args, c.asText)
+	pattern, replacement := c.regexp(args), ""
+	if !args[2].isNull() {
+		replacement = c.constantText(args[2], "A replacement")
+	}
+	template := []byte(groupReferences[c.Oracle].ReplaceAllStringFunc(replacement, func(found string) string {
+		if last := found[len(found)-1]; last == '$' {
+			return "$$"
+		} else if last-'0' <= 9 && (found[0] == '$' || c.Oracle) {
+			return "${" + found[1:] + "}"
+		}
+		return found[1:]
+	}))
+	if c.Oracle {
+		args = args[:2] // NULL replaces by nothing.
+	}
+	return c.texts(c.textType(args[0]), args, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
+		text, done := in[0].text(i), 0
+		for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
+			if dst, done = pattern.Expand(append(dst, text[done:match[0]]...), template, text, match), match[1]; len(dst) > maxBatchText {
+				return nil, tooLong()
+			}
+		}
+		return append(dst, text[done:]...), nil
+	})
+}
+
+func (c *compiler) findInSet(args []term) term {
+	args = each(args, c.asText)
+	typ := c.textType(args...)
+	return c.strict(value.Int64, args, func(f *frame, in []vector, out *vector) {
+		m := newMatcher(typ)
+		out.ints = eachRow(f, &f.ints, in, out, func(in []vector, i int) (place int64, _ *loaderr.Error) {
+			sought, list := in[0].text(i), in[1].text(i)
+			for entry := range bytes.SplitSeq(list, []byte(",")) {
+				if place++; len(list) > 0 && m.hasPrefix(entry, sought) && m.hasPrefix(sought, entry) {
+					return place, nil
+				}
+			}
+			return 0, nil
 		})
 	})
 }

@@ -70,14 +70,19 @@ func init() {
 		return t.as(c.datetimeType(t.typ.Scale))
 	})
 	define("LAST_DAY", 1, 1, func(c *compiler, args []term) term {
-		return c.mapInts(value.Date, c.asMoment(args[0]), func(m int64) int64 {
-			year, month, _ := calendar(m).Date()
-			return dateMicros(year, month+1, 0)
-		})
+		last := c.mapInts(c.datetimeType(0), c.asMoment(args[0]), func(m int64) int64 { return lastDay(m) + timeOfDay(m)/microsPerSecond*microsPerSecond })
+		if c.Oracle {
+			return last
+		}
+		return c.dateOf(last)
 	})
 	define("FROM_DAYS", 1, 1, func(c *compiler, args []term) term {
 		return c.shift(integer(startOfTime).as(value.Date), args[0], "DAY", 1)
 	})
+	define("SEC_TO_TIME", 1, 1, func(c *compiler, args []term) term {
+		return c.shift(integer(0).as(value.Type{Kind: value.KindTime}), args[0], "SECOND", 1)
+	})
+	define("CONVERT_TZ", 3, 3, (*compiler).convertZone)
 	define("UNIX_TIMESTAMP", 0, 1, (*compiler).unixTimestamp)
 	define("FROM_UNIXTIME", 1, 2, (*compiler).fromUnixTime)
 	define("NOW,CURRENT_TIMESTAMP,LOCALTIME,LOCALTIMESTAMP,SYSDATE", 0, 1, func(c *compiler, args []term) term { return c.now(c.Options.Zone, args) })
@@ -101,6 +106,11 @@ func dateMicros(year int, month time.Month, day int) int64 {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixMicro()
 }
 
+func lastDay(micros int64) int64 {
+	year, month, _ := calendar(micros).Date()
+	return dateMicros(year, month+1, 0)
+}
+
 func timeOfDay(micros int64) int64 { return (micros - startOfTime) % microsPerDay }
 
 // mapInts applies a function that cannot fail to a time.
@@ -111,12 +121,6 @@ func (c *compiler) mapInts(typ value.Type, t term, fn func(int64) int64) term {
 			out.ints[i] = fn(in[0].ints[i])
 		}
 	})
-}
-
-// wallClock returns what the clocks of a zone show at an instant.
-func wallClock(micros int64, zone *time.Location) int64 {
-	_, offset := time.UnixMicro(micros).In(cmp.Or(zone, time.UTC)).Zone()
-	return micros + int64(offset)*microsPerSecond
 }
 
 // writtenScale returns the digits of a second in constant text. Text that varies may have all six.
@@ -132,7 +136,7 @@ func writtenScale(text term) int {
 func (c *compiler) asMoment(t term) term {
 	switch {
 	case t.typ.Kind == value.KindTimestamp:
-		return c.mapInts(c.datetimeType(t.typ.Scale), t, func(m int64) int64 { return wallClock(m, c.Options.Zone) })
+		return c.mapInts(c.datetimeType(t.typ.Scale), t, func(m int64) int64 { return value.WallClock(m, c.Options.Zone) })
 	case isMoment(t.typ):
 		return t
 	case isClock(t.typ):
@@ -153,7 +157,7 @@ func (c *compiler) asInstant(t term) term {
 		return t
 	}
 	t = c.asMoment(t)
-	return c.recast(t.as(value.Datetime), value.Type{Kind: value.KindTimestamp, Scale: t.typ.Scale})
+	return c.recast(t.as(value.Datetime), value.Type{Kind: value.KindTimestamp, Scale: t.typ.Scale}, c.Options)
 }
 
 // asClock returns a TIME. Of a date and time, written or not, it takes the time of day.
@@ -191,7 +195,7 @@ func (c *compiler) now(zone *time.Location, args []term) term {
 		return c.refuse(loaderr.New(loaderr.BadLength, "The precision of the current time must be from 0 to 6, not %s", loaderr.Quote(scale)))
 	}
 	typ := c.datetimeType(int(scale[0] - '0'))
-	micros := wallClock(c.Now.UnixMicro(), zone)
+	micros := value.WallClock(c.Now.UnixMicro(), zone)
 	return integer(micros - micros%pow10(6-typ.Scale).Int64()).as(typ)
 }
 
@@ -218,4 +222,19 @@ func (c *compiler) fromUnixTime(args []term) term {
 		return c.formatDate(moment, args[1])
 	}
 	return moment
+}
+
+// convertZone gives what the clocks of one zone show when those of another show args[0].
+func (c *compiler) convertZone(args []term) term {
+	var zones [2]*time.Location
+	for i, arg := range args[1:] {
+		var err error
+		if zones[i], err = value.ZoneNamed(c.constantText(arg, "A time zone")); err != nil {
+			return c.refuse(loaderr.New(loaderr.CodeOf(err), "Unknown time zone in CONVERT_TZ: %w", err))
+		}
+	}
+	moment := c.asMoment(args[0])
+	instant := c.recast(moment.as(value.Datetime), value.Timestamp, value.Options{Zone: zones[0]})
+	shown := c.mapInts(value.Datetime, instant, func(m int64) int64 { return value.WallClock(m, zones[1]) })
+	return c.convert(shown, c.datetimeType(moment.typ.Scale))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -155,10 +156,16 @@ func (c float) holds(raw []byte) bool {
 }
 
 func (c float) format(dst, raw []byte, _ *Options) []byte {
-	if c.digits > 0 {
-		return strconv.AppendFloat(dst, c.read(raw), 'f', c.places, 64)
+	v := c.read(raw)
+	if c.digits == 0 {
+		return appendFloat(dst, v, c.size)
 	}
-	return appendFloat(dst, c.read(raw), c.size)
+	// Places beyond the digits that tell v from its neighbours are zeros.
+	whole, fraction, _ := strings.Cut(strconv.FormatFloat(v, 'f', -1, 64), ".")
+	if len(fraction) >= c.places {
+		return strconv.AppendFloat(dst, v, 'f', c.places, 64)
+	}
+	return append(dst, whole+"."+fraction+strings.Repeat("0", c.places-len(fraction))...)
 }
 
 // appendFloat writes the fewest digits that read back as v, with an exponent where MySQL uses one.

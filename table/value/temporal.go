@@ -136,15 +136,6 @@ func (c datetime) layoutIn(o *Options) TimeLayout {
 
 func (o *Options) inUTC() bool { return o.Zone == nil || o.Zone == time.UTC }
 
-// wallClock returns what the zone's clocks show at an instant.
-func (o *Options) wallClock(micros int64) int64 {
-	if o.inUTC() {
-		return micros
-	}
-	_, offset := time.UnixMicro(micros).In(o.Zone).Zone()
-	return micros + int64(offset)*microsPerSecond
-}
-
 func (c datetime) parse(dst, text []byte, o *Options) ([]byte, *fault) {
 	var m moment
 	var failed *fault
@@ -161,12 +152,12 @@ func (c datetime) parse(dst, text []byte, o *Options) ([]byte, *fault) {
 	micros := m.micros - m.offset*microsPerSecond
 	switch {
 	case m.zoned && !c.instant:
-		micros = o.wallClock(micros)
+		micros = WallClock(micros, o.Zone)
 	case !m.zoned && c.instant && !o.inUTC():
 		t := time.UnixMicro(micros).UTC()
 		year, month, day := t.Date()
 		micros = time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), o.Zone).UnixMicro()
-		if o.wallClock(micros) != m.micros {
+		if WallClock(micros, o.Zone) != m.micros {
 			return nil, skippedTime
 		}
 	}
@@ -216,7 +207,7 @@ func (c datetime) holds(raw []byte) bool {
 func (c datetime) format(dst, raw []byte, o *Options) []byte {
 	micros := c.read(raw)
 	if c.instant {
-		micros = o.wallClock(micros)
+		micros = WallClock(micros, o.Zone)
 	}
 	t := time.UnixMicro(micros).UTC()
 	if layout := c.layoutIn(o); layout != nil {

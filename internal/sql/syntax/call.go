@@ -33,6 +33,8 @@ func (p *parser) call(name string) *expr.Node {
 		return expr.Call(name, append([]*expr.Node{unit}, p.list()...)...)
 	case "DATE_ADD", "DATE_SUB", "ADDDATE", "SUBDATE":
 		return p.dateArithmetic(name)
+	case "GROUP_CONCAT", "LISTAGG":
+		p.check(NotSupported("Function " + name)) // Its own syntax would be the error otherwise.
 	case "TRIM":
 		return p.trim()
 	case "POSITION":

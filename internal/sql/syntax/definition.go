@@ -40,7 +40,7 @@ type Element struct {
 
 // A PrimaryKey lists the columns of the key.
 type PrimaryKey struct {
-	Parts []*KeyPart `parser:"'PRIMARY' 'KEY' ('USING' Ident)? '(' @@ (',' @@)* ')' ('USING' ('BTREE' | 'HASH' | 'INDEX') | 'COMMENT' String | 'BLOCK_SIZE' '='? Number | 'LOCAL' | 'ENABLE')*"`
+	Parts []*KeyPart `parser:"'PRIMARY' 'KEY' Ident? ('USING' Ident)? '(' @@ (',' @@)* ')' ('USING' ('BTREE' | 'HASH' | 'INDEX') | 'COMMENT' String | 'BLOCK_SIZE' '='? Number | 'LOCAL' | 'ENABLE')*"`
 }
 
 // A KeyPart is one column of a key.

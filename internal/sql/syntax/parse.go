@@ -193,6 +193,9 @@ func (p *Parsed) explain(err error) error {
 		return NotSupported(feature)
 	}
 	before, after := p.text[:ours.offset], p.text[ours.offset:]
+	if before == "" && theirs != nil {
+		ours.problem = "expected a statement, such as SELECT or LOAD DATA"
+	}
 	place := "at its end"
 	if after != "" {
 		near, _, _ := strings.Cut(after, "\n")

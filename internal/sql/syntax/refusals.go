@@ -29,6 +29,7 @@ var refusedStatements = []refusal{
 		"RENAME TABLE,OPTIMIZE,ANALYZE,REPAIR,CHECK TABLE,CHECKSUM,FLUSH,FLASHBACK,PURGE,KILL,HANDLER,EXPLAIN,DECLARE,COMMENT ON," +
 		"LOAD XML,INSERT OVERWRITE,INSERT ALL,INSERT FIRST,SET PASSWORD,SET ROLE,ALTER DATABASE,ALTER USER,ALTER TENANT"},
 	{phrases: "DESC SELECT,DESCRIBE SELECT", feature: "EXPLAIN"},
+	{phrases: "SOURCE", feature: "SOURCE (give the file as standard input)"},
 	{phrases: "WITH", feature: "A common table expression (WITH)"},
 	{phrases: "LOAD DATA FROM,LOAD DATA REPLACE FROM,LOAD DATA IGNORE FROM", feature: "LOAD DATA FROM FILES"},
 }
@@ -41,6 +42,8 @@ var refusedClauses = []refusal{
 	{phrases: "USE INDEX,FORCE INDEX,IGNORE INDEX", feature: "An index hint"},
 	{phrases: "->,->>", feature: "A JSON path"},
 	{phrases: "UNION,INTERSECT,EXCEPT,MINUS,FOR UPDATE,FOR SHARE,LOCK IN SHARE MODE,WITH ROLLUP,ON DUPLICATE KEY UPDATE,RETURNING"},
+	{verbs: "START", phrases: "ONLY", feature: "A read-only transaction"},
+	{verbs: "SELECT", phrases: ":=", feature: "Assigning a variable in a query"},
 	{verbs: "SELECT", phrases: "DUMPFILE,MAX_FILE_SIZE"},
 	{verbs: "LOAD", phrases: "REMOTE_OSS,LOG ERRORS"},
 	{verbs: "CREATE ALTER DROP", phrases: "INDEX,KEY,UNIQUE,FULLTEXT,SPATIAL", feature: "A secondary index"},
@@ -69,6 +72,9 @@ func (p *Parsed) missingFeature(offset int) string {
 	verb, _, _ := strings.Cut(start, " ")
 	if feature := match(refusedStatements, verb, start); feature != "" {
 		return feature
+	}
+	if verb == "SELECT" && strings.HasPrefix(p.text[offset:], "@") && strings.HasSuffix(strings.ToUpper(strings.TrimSpace(p.text[:offset])), "INTO") {
+		return "SELECT INTO a variable"
 	}
 	return match(refusedClauses, verb, p.wordsAt(offset))
 }

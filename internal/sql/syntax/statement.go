@@ -19,7 +19,7 @@ type Statement struct {
 	DropTable      *DropTable      `parser:"         | @@ )"`
 	AlterSettings  *AlterSettings  `parser:"| 'ALTER' ( @@"`
 	AlterTable     *AlterTable     `parser:"          | @@ )"`
-	Truncate       *TableName      `parser:"| 'TRUNCATE' 'TABLE'? @@"`
+	Truncate       *TableName      `parser:"| 'TRUNCATE' 'TABLE'? @@ (('DROP' | 'REUSE') 'STORAGE')?"`
 	Set            *Set            `parser:"| @@"`
 	Show           *Show           `parser:"| @@"`
 	Describe       *TableName      `parser:"| ('DESCRIBE' | 'DESC') @@"`

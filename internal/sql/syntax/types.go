@@ -84,6 +84,9 @@ func (p *parser) typeArguments() (args []int, inChars bool) {
 		args = append(args, p.integer())
 	}
 	if p.accept(",") {
+		if p.sees("-") {
+			p.check(NotSupported("A negative scale"))
+		}
 		return append(args, p.integer()), false
 	}
 	return args, p.oracle && !p.accept("BYTE") && p.accept("CHAR")
