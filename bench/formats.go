@@ -65,7 +65,7 @@ func (e entry) loadFile(path string, flags ...string) func(dir string) *exec.Cmd
 
 // inference compares like with like: the table that load makes has no partitions.
 func inference(e entry) ([]*contender, error) {
-	path, err := e.packed(".csv", func(out io.Writer) (io.WriteCloser, error) { return unclosed{out}, nil })
+	path, err := e.csvFile()
 	e.input = path
 	return []*contender{
 		e.sql("LOAD DATA, declared types", e.create("t", e.data.key, "")+e.loadData("t", "", "IGNORE 1 LINES")),
@@ -144,6 +144,10 @@ func (e entry) packed(suffix string, pack func(io.Writer) (io.WriteCloser, error
 		_, err = io.Copy(packer, io.MultiReader(strings.NewReader(lineitemHeader()), file))
 		return cmp.Or(err, packer.Close(), file.Close())
 	})
+}
+
+func (e entry) csvFile() (string, error) {
+	return e.packed(".csv", func(out io.Writer) (io.WriteCloser, error) { return unclosed{out}, nil })
 }
 
 func (e entry) gzipFile() (string, error) {

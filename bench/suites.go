@@ -48,6 +48,7 @@ var suites = map[string]suite{
 	"jsonl":          formatSuite("JSON Lines", entry.jsonFile, duckdbJSON),
 	"files":          formatSuite("CSV in 1,000 small files", entry.smallFiles, duckdbCSV),
 	"inference":      {"directload load into a new table against LOAD DATA", lineitem, inference},
+	"bucket":         {"lineitem from an S3 server, with and without a delay", shortLineitem, fromBucket},
 	"export-parquet": exportSuite("a table to Parquet", ".parquet", "FORMAT parquet"),
 	"export-csv":     exportSuite("a table to CSV", ".csv", "FORMAT csv"),
 	"export-jsonl":   exportSuite("a table to JSON Lines", ".jsonl", "FORMAT json"),

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
@@ -37,9 +40,11 @@ func Read(source Source, options *ReadOptions) pipeline.SplitSource {
 const (
 	// defaultChunkSize leaves a split's spare capacity within a power of two, where the pool keeps it.
 	defaultChunkSize = 500 << 10
-	smallestRange    = 60 << 10
+	smallestRange    = 64 << 10
 	// edgesAhead is the most that is read ahead, in multiples of what an edge holds.
 	edgesAhead = 4
+	// rangesAhead is how many whole ranges fit in that. Smaller objects are read more at a time.
+	rangesAhead = 8
 )
 
 type reading struct {
@@ -47,7 +52,9 @@ type reading struct {
 	source Source
 	pace   Pace
 
+	// room bounds the bytes of the ranges that are under way.
 	rangeSize int64
+	room      *semaphore.Weighted
 	// unpackers holds a token for each object that is being decompressed, and
 	// each of them may get unpackAhead bytes ahead of the next stage.
 	unpackers   chan struct{}
@@ -62,9 +69,9 @@ func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
 	}
 	run := out.Options()
 	r.unpackers, r.unpackAhead = make(chan struct{}, run.Workers), int(edgesAhead*run.EdgeBytes)/run.Workers
-	if r.rangeSize = int64(r.ChunkSize); r.pace.RangeSize > 0 {
-		r.rangeSize = min(int64(r.pace.RangeSize), max(edgesAhead*run.EdgeBytes/int64(out.Workers()), smallestRange))
-		r.rangeSize = cmp.Or(r.rangeSize/int64(r.ChunkSize)*int64(r.ChunkSize), r.rangeSize)
+	if r.rangeSize, r.room = int64(r.ChunkSize), semaphore.NewWeighted(math.MaxInt64); r.pace.RangeSize > 0 {
+		room := max(edgesAhead*run.EdgeBytes, rangesAhead*smallestRange)
+		r.rangeSize, r.room = min(int64(r.pace.RangeSize), room/rangesAhead), semaphore.NewWeighted(room)
 	}
 	inputs := make([]int, len(objects))
 	for i, object := range objects {
@@ -81,11 +88,12 @@ func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
 		case object.Size < 0:
 			err = r.readStream(&resumer{ctx: ctx, source: r.source, object: object, end: UnknownSize}, nil, inputs[i], out)
 		case r.Compression.of(object.Name) != Uncompressed:
-			err = out.Fork(func(ctx context.Context, out *pipeline.Output) error {
-				return r.readPacked(ctx, object, inputs[i], out)
+			head := min(object.Size, r.rangeSize, int64(r.ChunkSize))
+			err = r.fork(ctx, head, out, func(ctx context.Context, out *pipeline.Output) error {
+				return r.readPacked(ctx, object, make([]byte, head), inputs[i], out)
 			})
 		default:
-			err = r.readRanges(object, inputs[i], out)
+			err = r.readRanges(ctx, object, inputs[i], out)
 		}
 		if err != nil {
 			return err
@@ -94,10 +102,22 @@ func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
 	return nil
 }
 
-func (r *reading) readRanges(object Object, input int, out *pipeline.Output) error {
+// fork runs read on a worker, once there is room for the bytes that it will hold.
+func (r *reading) fork(ctx context.Context, size int64, out *pipeline.Output, read func(context.Context, *pipeline.Output) error) error {
+	if err := r.room.Acquire(ctx, size); err != nil {
+		return err
+	}
+	return out.Fork(func(ctx context.Context, out *pipeline.Output) error {
+		defer r.room.Release(size)
+		return read(ctx, out)
+	})
+}
+
+func (r *reading) readRanges(ctx context.Context, object Object, input int, out *pipeline.Output) error {
 	for start := int64(0); start == 0 || start < object.Size; start += r.rangeSize {
-		err := out.Fork(func(ctx context.Context, out *pipeline.Output) error {
-			body := &resumer{ctx: ctx, source: r.source, object: object, offset: start, end: min(start+r.rangeSize, object.Size)}
+		end := min(start+r.rangeSize, object.Size)
+		err := r.fork(ctx, end-start, out, func(ctx context.Context, out *pipeline.Output) error {
+			body := &resumer{ctx: ctx, source: r.source, object: object, offset: start, end: end}
 			defer body.close()
 			var splits heldSplits
 			defer splits.release()
@@ -120,8 +140,7 @@ func (r *reading) readRanges(object Object, input int, out *pipeline.Output) err
 
 // readPacked fetches the start of a compressed object while it waits for one
 // of the few places to decompress it, so that many small ones cost one delay.
-func (r *reading) readPacked(ctx context.Context, object Object, input int, out *pipeline.Output) error {
-	head := make([]byte, min(object.Size, r.rangeSize))
+func (r *reading) readPacked(ctx context.Context, object Object, head []byte, input int, out *pipeline.Output) error {
 	if err := ReadAt(ctx, r.source, object, head, 0); err != nil {
 		return err
 	}

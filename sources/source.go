@@ -46,8 +46,8 @@ type Paced interface {
 	Pace() Pace
 }
 
-// A Pace is how many ranges to read at once, and the bytes of each. Readers
-// take smaller ranges where the memory limit demands it.
+// A Pace is the most ranges to read at once, and the bytes of each. Readers
+// take fewer or smaller ranges where the memory limit demands it.
 type Pace struct{ Requests, RangeSize int }
 
 // PaceOf returns the Pace of a source, which is zero unless it is Paced.

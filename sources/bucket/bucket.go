@@ -35,7 +35,7 @@ type Options struct {
 
 const (
 	requests  = 32
-	rangeSize = 2 << 20
+	rangeSize = 8 << 20
 	wildcards = "*?"
 )
 
