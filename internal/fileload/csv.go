@@ -92,6 +92,11 @@ func (l *load) layOut(t *table.Table, head text.Head) (*csvFile, []text.Field, e
 		return nil, nil, err
 	}
 	names, marks := slices.Clone(f.Names), 0
+	for i, name := range names {
+		if strings.TrimSpace(name) == "" && !hints.IsColumn(name) && hints.IsColumn(unnamed(i)) && !slices.Contains(names, unnamed(i)) {
+			names[i] = unnamed(i)
+		}
+	}
 	switch {
 	case f.isReport:
 		marks = len(rejects.Marks)
@@ -99,15 +104,10 @@ func (l *load) layOut(t *table.Table, head text.Head) (*csvFile, []text.Field, e
 		if names, err = l.namesByPlace(t, head.File, len(names)); err != nil {
 			return nil, nil, err
 		}
-	case !slices.ContainsFunc(names, hints.IsColumn) && !hints.IsColumn(unnamed(0)):
+	case !slices.ContainsFunc(names, hints.IsColumn):
 		err := loaderr.New(loaderr.UnknownColumn, "No line at the top names a column of table %s: give --no-header if the file has none, or else check --table and --delimiter", loaderr.Quote(t.Name()))
 		err.Line, err.Value = f.Line, strings.Join(names, f.Format.FieldTerminator)
 		return nil, nil, err
-	}
-	for i, name := range names {
-		if strings.TrimSpace(name) == "" && !hints.IsColumn(name) && hints.IsColumn(unnamed(i)) && !slices.Contains(names, unnamed(i)) {
-			names[i] = unnamed(i)
-		}
 	}
 	fields, err := text.Match(t, head.File, names[marks:], l.Rules)
 	if err != nil {

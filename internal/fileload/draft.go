@@ -128,7 +128,7 @@ func (l *load) sampleCSV(head text.Head) (*text.Layout, error) {
 		}
 		d.columns = append(d.columns, c)
 	}
-	if l.draft = d; rows == 0 {
+	if l.draft = d; rows == 0 && head.Whole {
 		return nil, nil
 	}
 	if !l.HasHeader && !l.Layout.NoHeader && l.headerLooksLikeData() {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/directload/directload"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/sources/bucket"
@@ -20,6 +21,7 @@ type inputs struct {
 	streams map[sources.Object]*stream
 	pace    sources.Pace
 	format  Format
+	fetched atomic.Int64
 }
 
 func listInputs(ctx context.Context, r *Request) (*inputs, error) {
@@ -90,7 +92,41 @@ func (in *inputs) Open(ctx context.Context, object sources.Object, offset, lengt
 	if s := in.streams[object]; s != nil {
 		return sources.Reader(object.Name, &replay{stream: s}).Open(ctx, object, offset, length)
 	}
-	return in.owners[object].Open(ctx, object, offset, length)
+	body, err := in.owners[object].Open(ctx, object, offset, length)
+	if err != nil {
+		return nil, err
+	}
+	return tallied{body, &in.fetched}, nil
+}
+
+type tallied struct {
+	io.ReadCloser
+	total *atomic.Int64
+}
+
+func (t tallied) Read(p []byte) (int, error) {
+	n, err := t.ReadCloser.Read(p)
+	t.total.Add(int64(n))
+	return n, err
+}
+
+// measured gives a size to running loads of compressed files and of Parquet,
+// which have none, by counting the bytes as they are stored.
+func (in *inputs) measured(jobs func() []directload.Job) func() []directload.Job {
+	var size int64
+	for _, object := range in.objects {
+		size += object.Size
+	}
+	before := in.fetched.Load()
+	return func() []directload.Job {
+		all := jobs()
+		for i := range all {
+			if stats := &all[i].Stats; all[i].State == directload.Loading && stats.InputBytes == 0 && len(stats.Stages) > 0 && len(in.streams) == 0 {
+				stats.InputBytes, stats.Stages[0].BytesOut = size, in.fetched.Load()-before
+			}
+		}
+		return all
+	}
 }
 
 // canReread reports whether no stream has been read past what is kept of it.

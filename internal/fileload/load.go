@@ -170,7 +170,7 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 		return errDryRun
 	}
 	if l.Watch != nil {
-		defer l.Watch(db.Jobs)()
+		defer l.Watch(l.inputs.measured(db.Jobs))()
 	}
 	if l.report.Stats, err = db.Load(ctx, l.name, l.input, &options); errors.Is(err, errDryRun) {
 		return nil

@@ -119,7 +119,7 @@ func (d *decoder) emitAll(w *worker, l *layout, lineZero pipeline.Ordinal, out *
 // emit converts rows, one column at a time.
 func (d *decoder) emit(w *worker, l *layout, from, to int, lineZero pipeline.Ordinal, out *pipeline.Output) error {
 	var bad badrows.Set
-	arrays, refusals := make([]arrow.Array, 0, len(l.loaded)), make([][]value.Bad, 0, len(l.loaded))
+	arrays, refusals := make([]arrow.Array, 0, len(l.Fields)), make([][]value.Bad, 0, len(l.Fields))
 	for i := range l.Fields {
 		f, texts := &l.Fields[i], w.texts(i, from, to)
 		if f.Use == Vacant {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/directload/directload/pipeline"
@@ -19,6 +20,13 @@ type Head struct {
 	Whole bool
 
 	charset string
+	// room, if set, is shared by the heads of one decoder.
+	room *sampleRoom
+}
+
+type sampleRoom struct {
+	worker
+	copied []byte
 }
 
 // A Row is a line of a Head, or several if its fields hold line ends.
@@ -37,7 +45,7 @@ func (h Head) Rows(format Format, most int) (rows []Row, _ error) {
 		return nil, err
 	}
 	// Most heads have enough rows in their first few bytes, which are quicker to mark.
-	for size := 4 << 10; len(rows) < most && size < 16*HeadSize; size *= 8 {
+	for size := 256 * min(most, 1024); len(rows) < most; size *= 8 {
 		s := scanner{syntax: syntax}
 		s.reset(h.Data[:min(size, len(h.Data))], 0, 0, h.Whole && size >= len(h.Data), syntax.mayCRLF)
 		if rows = s.firstRows(most); size >= len(h.Data) {
@@ -73,16 +81,18 @@ func (s *scanner) firstRows(most int) (rows []Row) {
 	return rows
 }
 
-// Columns returns the head's data rows that have the given number of fields, field by field, in UTF-8.
+// Columns returns the head's data rows that have the given number of fields, field by
+// field, in UTF-8. They last until the next call for any head of the same decoder.
 func (h Head) Columns(format Format, fields int) ([]value.Texts, error) {
 	format.Charset = h.charset
 	syntax, err := newSyntax(format, fields)
 	if err != nil {
 		return nil, err
 	}
-	l, w := &layout{Layout: &Layout{Format: format}}, &worker{}
+	l, w := &layout{Layout: &Layout{Format: format}}, cmp.Or(h.room, &sampleRoom{})
 	w.use(syntax)
-	if fatal := w.settle(&pipeline.Split{First: true, Last: h.Whole, Data: slices.Clone(h.Data)}, &handover{}, l.skipped()); fatal != nil {
+	w.copied = append(w.copied[:0], h.Data...)
+	if fatal := w.settle(&pipeline.Split{First: true, Last: h.Whole, Data: w.copied}, &handover{}, l.skipped()); fatal != nil {
 		return nil, fatal
 	}
 	w.unescapeAll()

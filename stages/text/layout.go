@@ -1,6 +1,8 @@
 package text
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/loaderr"
@@ -39,7 +41,6 @@ const (
 type layout struct {
 	*Layout
 	syntax *syntax
-	loaded []arrow.Field
 	schema *arrow.Schema
 	// nulledIfBare lists the fields in which an empty value is NULL only because it is not enclosed.
 	nulledIfBare []int
@@ -47,9 +48,16 @@ type layout struct {
 	wide bool
 }
 
-// prepare shares the syntax of the previous layout if it can, which keeps the guesses made with it.
+// prepare shares what it can with the previous layout, which keeps the guesses
+// made with its syntax and the plans that later stages made for its schema.
 func prepare(from *Layout, previous *layout) (_ *layout, err error) {
+	if previous != nil && previous.Format == from.Format && slices.EqualFunc(previous.Fields, from.Fields, sameField) {
+		l := *previous
+		l.Layout = from
+		return &l, nil
+	}
 	l := &layout{Layout: from}
+	var loaded []arrow.Field
 	for i, f := range from.Fields {
 		if f.Use != Load {
 			continue
@@ -61,19 +69,19 @@ func prepare(from *Layout, previous *layout) (_ *layout, err error) {
 			l.nulledIfBare = append(l.nulledIfBare, i)
 		}
 		f.NotNull = false
-		l.loaded = append(l.loaded, f.Field())
+		loaded = append(loaded, f.Field())
 	}
-	if len(l.loaded) == 0 {
+	if len(loaded) == 0 {
 		return nil, loaderr.New(loaderr.NoColumns, "The decoder needs at least one column")
 	}
-	l.schema = arrow.NewSchema(l.loaded, nil)
-	if previous != nil && previous.Format == from.Format && len(previous.Fields) == len(from.Fields) {
-		l.syntax = previous.syntax
-	} else if l.syntax, err = newSyntax(from.Format, len(from.Fields)); err != nil {
+	l.schema = arrow.NewSchema(loaded, nil)
+	if l.syntax, err = newSyntax(from.Format, len(from.Fields)); err != nil {
 		return nil, err
 	}
 	return l, nil
 }
+
+func sameField(a, b Field) bool { return a.Use == b.Use && a.Name == b.Name && a.Type.Equal(b.Type) }
 
 // skipped is the number of rows before a file's data.
 func (l *layout) skipped() int {

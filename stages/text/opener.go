@@ -23,6 +23,7 @@ type Planner func(head Head) (*Layout, error)
 type opener struct {
 	charset string
 	plan    Planner
+	room    sampleRoom
 
 	held             []byte
 	planned          bool
@@ -81,7 +82,7 @@ func (o *opener) admit(in *pipeline.Split, out *pipeline.Output) (_ *pipeline.Sp
 
 func (o *opener) open(file string, data []byte) error {
 	o.planned = true
-	head := Head{File: file, Data: data, Whole: len(data) < HeadSize, charset: o.charset}
+	head := Head{File: file, Data: data, Whole: len(data) < HeadSize, charset: o.charset, room: &o.room}
 	order, wide := o.wideOrder()
 	if bytes.HasPrefix(data, byteOrderMark) {
 		head.Data, head.charset = data[len(byteOrderMark):], ""

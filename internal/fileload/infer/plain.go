@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/directload/directload/internal/fileload/jsonline"
@@ -21,6 +22,9 @@ func Plain(values []string) value.Type {
 	return t
 }
 
+// bareExponent would make a number look like a code, which in JSON it cannot be.
+var bareExponent = regexp.MustCompile(`[eE](\d)`)
+
 // JSON returns the type for values as JSON spells them. Strings stay text unless all are dates.
 func JSON(values []string) value.Type {
 	var texts, scalars []string
@@ -30,11 +34,11 @@ func JSON(values []string) value.Type {
 		} else if v[0] == '{' || v[0] == '[' {
 			return value.JSON
 		} else if v != "null" {
-			scalars = append(scalars, v)
+			scalars = append(scalars, bareExponent.ReplaceAllString(v, "e+$1"))
 		}
 	}
 	if texts == nil {
-		return Column(scalars, spelling.Convention{Mark: '.', MarkStated: true}).Type
+		return Column(scalars, spelling.Convention{Mark: '.'}).Type
 	}
 	if t := Plain(texts); scalars == nil && spelling.IsDate(t.Class()) {
 		return t

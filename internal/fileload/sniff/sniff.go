@@ -58,17 +58,21 @@ func File(head text.Head, hints Hints) (*Shape, error) {
 	if hints.Skip != nil {
 		format.SkipLines = *hints.Skip
 	}
-	best, err := bestReading(head, format, hints)
-	if err != nil {
-		return nil, err
-	}
-	shape, err := best.shape(hints)
+	shape, err := find(head, format, hints)
 	if err != nil || !shape.spaced {
 		return shape, err
 	}
 	format.SkipSpaces, hints.Delimiter = true, shape.Format.FieldTerminator
-	if best, err = bestReading(head, format, hints); err != nil {
-		return nil, err
+	return find(head, format, hints)
+}
+
+func find(head text.Head, format text.Format, hints Hints) (*Shape, error) {
+	// A first row of nothing but the table's names needs no more evidence, which keeps small files cheap.
+	best, err := bestReading(head, format, hints, 1)
+	if err != nil || best.matches < max(best.width, 2) {
+		if best, err = bestReading(head, format, hints, sampleRows); err != nil {
+			return nil, err
+		}
 	}
 	return best.shape(hints)
 }
@@ -123,11 +127,11 @@ type reading struct {
 	named, matches int
 }
 
-func bestReading(head text.Head, format text.Format, hints Hints) (*reading, error) {
+func bestReading(head text.Head, format text.Format, hints Hints, most int) (*reading, error) {
 	var readings []*reading
 	for _, delimiter := range candidates(head.Data, hints) {
 		format.FieldTerminator = delimiter
-		rows, err := head.Rows(format, format.SkipLines+sampleRows)
+		rows, err := head.Rows(format, format.SkipLines+most)
 		if err != nil {
 			return nil, err
 		}
@@ -167,7 +171,7 @@ func (r *reading) measure(hints Hints) {
 				r.width, r.agreeing = n, counts[n]
 			}
 		}
-		if hints.IsColumn == nil || hints.NoHeader || hints.Skip != nil && i > 0 {
+		if hints.IsColumn == nil || hints.NoHeader || hints.Skip != nil && i > 0 || r.hasHeader() {
 			continue
 		}
 		if matches := count(row.Fields, hints.IsColumn); matches > r.matches {
@@ -184,6 +188,9 @@ func (r *reading) measure(hints Hints) {
 		r.width, r.agreeing = 0, 0
 	}
 }
+
+// hasHeader reports whether a row has been found of which most fields name columns.
+func (r *reading) hasHeader() bool { return r.matches > 1 && 2*r.matches > len(r.rows[r.named].Fields) }
 
 func (r *reading) compare(other *reading) int {
 	return cmp.Or(cmp.Compare(r.matches, other.matches), cmp.Compare(r.agreeing, other.agreeing), cmp.Compare(r.width, other.width),

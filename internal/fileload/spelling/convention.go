@@ -49,13 +49,19 @@ type Convention struct {
 	// UsuallyPoint takes a point for the decimal mark while Mark is not settled.
 	UsuallyPoint bool
 	Order        Order
-	// MarkStated and OrderStated are set if the user gave them. Only then are
-	// dates read that have years of two digits, or a day first and no separators.
+	// MarkStated and OrderStated are set if the user gave them. Only a stated order
+	// reads dates that have years of two digits, or a day first and no separators.
 	MarkStated, OrderStated bool
+
+	commaSeen bool
 }
 
 // Evidence is what values that can be read in just one way say about their column.
-type Evidence struct{ point, comma, dayFirst, monthFirst bool }
+type Evidence struct {
+	point, comma, dayFirst, monthFirst bool
+	// written is set if the comma was seen, and not just implied by points between thousands.
+	written bool
+}
 
 // Add takes in a value, of any kind.
 func (e *Evidence) Add(text []byte) {
@@ -63,7 +69,8 @@ func (e *Evidence) Add(text []byte) {
 		var room [64]byte
 		_, point := readNumber(room[:0], text, '.')
 		_, comma := readNumber(room[:0], text, ',')
-		if e.point, e.comma = e.point || point && !comma, e.comma || comma && !point; point || comma {
+		e.point, e.comma = e.point || point && !comma, e.comma || comma && !point
+		if e.written = e.written || comma && !point && bytes.IndexByte(text, ',') >= 0; point || comma {
 			return
 		}
 	}
@@ -100,11 +107,11 @@ func isUnremarkable(text []byte, pointSeen bool) bool {
 
 // Merge adds other's evidence to e.
 func (e *Evidence) Merge(other Evidence) {
-	*e = Evidence{e.point || other.point, e.comma || other.comma, e.dayFirst || other.dayFirst, e.monthFirst || other.monthFirst}
+	*e = Evidence{e.point || other.point, e.comma || other.comma, e.dayFirst || other.dayFirst, e.monthFirst || other.monthFirst, e.written || other.written}
 }
 
 // HasDecimalComma reports whether some value had one.
-func (e Evidence) HasDecimalComma() bool { return e.comma }
+func (e Evidence) HasDecimalComma() bool { return e.written }
 
 // Settle fills in what c leaves open, where the evidence points one way only.
 // Evidence that points both ways keeps it open, whatever a later call brings.
@@ -119,7 +126,7 @@ func (c Convention) Settle(evidence ...Evidence) Convention {
 			c.Order = map[bool]Order{true: DayFirst, false: MonthFirst}[all.dayFirst]
 		}
 	}
-	c.UsuallyPoint = c.UsuallyPoint && !all.comma
+	c.UsuallyPoint, c.commaSeen = c.UsuallyPoint && !all.comma, all.written
 	return c
 }
 

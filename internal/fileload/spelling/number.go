@@ -111,7 +111,10 @@ func (n *Number) cutWhole(dst, text []byte, mark byte) (_, rest []byte, ok bool)
 func (c Convention) Number(dst, text []byte) (Number, *loaderr.Error) {
 	if c.Mark != 0 {
 		n, ok := readNumber(dst, text, c.Mark)
-		if n.Odd = n.Odd && !c.MarkStated; ok {
+		if c.Mark == ',' && (c.MarkStated || c.commaSeen) && bytes.IndexByte(text, '.') >= 0 {
+			n.Odd = false
+		}
+		if ok {
 			return n, nil
 		}
 		if _, other := readNumber(dst, text, '.'+','-c.Mark); other {
