@@ -76,7 +76,10 @@ func TestAnotherLibraryReadsTheExport(t *testing.T) {
 	}
 	schema := rowtest.Table(t, columns...).Schema()
 	repeated := sources.Records(func(yield func(arrow.RecordBatch, error) bool) {
-		for i := 0; i < batches && yield(array.NewRecordBatch(schema, arrays, rows), nil); i++ {
+		for range batches {
+			if !yield(array.NewRecordBatch(schema, arrays, rows), nil) {
+				return
+			}
 		}
 	})
 	var exported bytes.Buffer

@@ -43,7 +43,7 @@ func written(t *testing.T, fields []arrow.Field, rows string, options ...arrowpa
 	for i := range fields {
 		fields[i].Nullable = true
 	}
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(rows), array.WithUseNumber())
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(rows))
 	testkit.Check(t, err)
 	var content bytes.Buffer
 	w, err := pqarrow.NewFileWriter(record.Schema(), &content, arrowparquet.NewWriterProperties(options...), pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))

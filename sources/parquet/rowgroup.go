@@ -102,6 +102,8 @@ func (r *reading) forkBatches(g *rowGroup, out *pipeline.Output) error {
 		// arrow-go frees its page buffers by finalizers, so they cannot come from the run's allocator.
 		properties := parquet.NewReaderProperties(column.Pool)
 		properties.BufferedStreamEnabled, properties.PageStreamingEnabled = true, true
+		// DuckDB writes pages of 100 MB.
+		properties.MaxCompressedPageSize = properties.MaxUncompressedPageSize
 		pages, err := file.NewParquetReader(g.window, file.WithMetadata(g.file.meta), file.WithReadProps(properties))
 		if err == nil {
 			g.reader, err = pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{PreAllocBinaryData: true}, out.Allocator())

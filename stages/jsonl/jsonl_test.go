@@ -77,8 +77,8 @@ func TestLinesAtEveryChunkSize(t *testing.T) {
 func TestUnknownAndMissingKeys(t *testing.T) {
 	const whole = `{"id":1,"name":"a","doc":1,"raw":null}` + "\n"
 	for _, chunk := range []int{1, 7, 1000} {
-		_, _, err := decode(t, "in.jsonl", whole+`{"nmae":"b"}`, match.Rules{AllowMissing: true}, chunk)
-		rowtest.Fails(t, err, loaderr.UnknownColumn, "'nmae'", "file 'in.jsonl', line 2")
+		_, _, err := decode(t, "in.jsonl", whole+`{"title":"b"}`, match.Rules{AllowMissing: true}, chunk)
+		rowtest.Fails(t, err, loaderr.UnknownColumn, "'title'", "file 'in.jsonl', line 2")
 		_, _, err = decode(t, "in.jsonl", `{"id":1}`+"\n"+`{"name":"b"}`+"\n", match.Rules{DropUnknown: true}, chunk)
 		rowtest.Fails(t, err, loaderr.NoDefault, "'doc', 'raw'", "in.jsonl")
 		rows, _, err := decode(t, "in.jsonl", whole+`{"id":2}`+"\n", match.Rules{}, chunk)
