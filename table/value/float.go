@@ -18,8 +18,8 @@ import (
 // The floating-point kinds. They hold no NaN and no infinity. One with a Length,
 // such as DOUBLE(10,2), rounds and limits its values as a DECIMAL would.
 var (
-	KindFloat  = defineFloat("FLOAT", 32, "BINARY_FLOAT")
-	KindDouble = defineFloat("DOUBLE", 64, "REAL", "BINARY_DOUBLE")
+	KindFloat  = defineFloat("FLOAT", 32, "FLOAT4", "BINARY_FLOAT")
+	KindDouble = defineFloat("DOUBLE", 64, "REAL", "FLOAT8", "BINARY_DOUBLE")
 )
 
 // The floating-point types.

@@ -16,7 +16,7 @@ import (
 var (
 	KindTinyInt   = defineInteger("TINYINT", 8, "BOOL", "BOOLEAN", "INT1")
 	KindSmallInt  = defineInteger("SMALLINT", 16, "INT2")
-	KindMediumInt = defineInteger("MEDIUMINT", 24, "INT3")
+	KindMediumInt = defineInteger("MEDIUMINT", 24, "INT3", "MIDDLEINT")
 	KindInt       = defineInteger("INT", 32, "INTEGER", "INT4")
 	KindBigInt    = defineInteger("BIGINT", 64, "INT8")
 	KindYear      = define("YEAR", kind{class: ClassInteger, codec: func(Type) codec { return year{newInteger(16, false)} }})

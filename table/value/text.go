@@ -70,7 +70,19 @@ func defineLarge(name Kind, c chars, aliases ...string) Kind {
 	return define(name, kind{
 		class:   c.class(),
 		aliases: aliases,
-		codec:   func(t Type) codec { return c.with(c.limit, t.Collation) },
+		// TEXT(n) and BLOB(n) grow to a kind that holds n characters or bytes.
+		declare: func(t *Type, args []int) {
+			size := argOr(args, 0, 0)
+			if !c.binary {
+				size *= utf8.UTFMax
+			}
+			if size > c.limit && (name == "TEXT" || name == "BLOB") {
+				if t.Kind = "MEDIUM" + name; size >= 1<<24 {
+					t.Kind = "LONG" + name
+				}
+			}
+		},
+		codec: func(t Type) codec { return c.with(c.limit, t.Collation) },
 	})
 }
 
