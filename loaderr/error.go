@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/directload/directload/internal/redact"
 )
 
 // An Error is a numbered failure. Fields that do not apply are zero.
@@ -101,9 +103,9 @@ func Place(file string, line int64) string {
 }
 
 // Quote puts a user's text in single quotes for a message. Control characters
-// and invalid bytes are escaped, so that none reaches a terminal.
+// and invalid bytes are escaped, so that none reaches a terminal, and the keys of a bucket URL are hidden.
 func Quote(text string) string {
-	quoted := strconv.Quote(text)
+	quoted := strconv.Quote(redact.Secrets(text))
 	return "'" + unescapePrintable.Replace(quoted[1:len(quoted)-1]) + "'"
 }
 

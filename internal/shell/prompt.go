@@ -15,6 +15,7 @@ import (
 
 	"github.com/peterh/liner"
 
+	"github.com/directload/directload/internal/redact"
 	"github.com/directload/directload/internal/sql/syntax"
 )
 
@@ -106,14 +107,14 @@ func (k *keyboard) Read(data []byte) (int, error) {
 }
 
 var (
-	secret      = regexp.MustCompile(`(?i)access_key|password|identified\s+by`)
+	password    = regexp.MustCompile(`(?i)password|identified\s+by`)
 	lineComment = regexp.MustCompile(`--|#`)
 )
 
 // remember adds what was typed to the history, as one line unless a comment would then swallow the rest.
 func (k *keyboard) remember(historyFile string) {
 	entries, joined := k.typed, strings.Join(k.typed, " ")
-	if k.typed = nil; joined == "" || secret.MatchString(joined) {
+	if k.typed = nil; joined == "" || password.MatchString(joined) || redact.Secrets(joined) != joined {
 		return
 	}
 	if !lineComment.MatchString(joined) {

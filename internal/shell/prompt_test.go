@@ -46,7 +46,7 @@ func TestInterruptCancelsTheStatementAndNotThePrompt(t *testing.T) {
 	hold("CREATE TABLE t (id INT); BEGIN; INSERT INTO t VALUES (1)")
 
 	const blocked, later = "INSERT INTO t SELECT 2;\n", "SELECT COUNT(*) AS n\nFROM t;\n"
-	typeAhead(t, blocked+"SET @password = 'x';\n"+later)
+	typeAhead(t, blocked+"SET @password = 'x';\nSET @url = 's3://b/k?access_key=x';\n"+later)
 	history, interrupts, status := filepath.Join(t.TempDir(), "history"), make(chan os.Signal, 1), make(chan int)
 	prompt := Shell{Session: must(engine.NewSession(table.MySQL)), Out: &out, Err: &out}
 	go func() { status <- prompt.RunPrompt(t.Context(), interrupts, history) }()

@@ -158,5 +158,6 @@ func (e *Engine) setGlobal(name, text string) error {
 // WorthRetrying reports whether a statement that failed so might succeed if it is run again, unchanged.
 func WorthRetrying(err error) bool {
 	code := loaderr.CodeOf(err)
-	return code == loaderr.Deadlock || code == loaderr.Timeout || errors.Is(err, partitionswap.ErrBusy)
+	var network interface{ Temporary() bool }
+	return code == loaderr.Deadlock || code == loaderr.Timeout || errors.Is(err, partitionswap.ErrBusy) || errors.As(err, &network) && network.Temporary()
 }

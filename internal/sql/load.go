@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/internal/redact"
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
@@ -185,7 +186,7 @@ func (x *execution) labels(into target, operation, files string, columns, fields
 	defer snapshot.Close()
 	info, _ := snapshot.Info(into.name) // If the table is gone, the load says so.
 	return map[string]string{
-		labelOperation: operation, labelFiles: files, labelSession: fmt.Sprint(x.id), labelTableID: fmt.Sprint(info.ID),
+		labelOperation: operation, labelFiles: redact.Secrets(files), labelSession: fmt.Sprint(x.id), labelTableID: fmt.Sprint(info.ID),
 		labelColumns: fmt.Sprint(columns), labelFields: fmt.Sprint(fields),
 	}
 }

@@ -1,17 +1,14 @@
 package sql
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
-	"github.com/directload/directload/sinks/outfile"
 	"github.com/directload/directload/sinks/textfile"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/stages"
@@ -48,7 +45,7 @@ func (x *execution) loadData(statement *syntax.Load) error {
 
 // A textPlan is how LOAD DATA makes rows of its files.
 type textPlan struct {
-	files  []string
+	source sources.Source
 	read   sources.ReadOptions
 	format text.Format
 	// fields names columns and, with an at sign, variables.
@@ -64,17 +61,20 @@ func (p *textPlan) input(t *table.Table, options value.Options) *pipeline.Pipeli
 	if err != nil {
 		return pipeline.Failed("decode", err)
 	}
-	decoded := pipeline.Decode(sources.Read(sources.Files(p.files...), &p.read), text.Decoder(p.format, columns, options))
-	if len(p.variables)+len(p.assignments) == 0 {
-		return decoded
+	decoded := pipeline.Decode(sources.Read(p.source, &p.read), text.Decoder(p.format, columns, options))
+	if len(p.variables)+len(p.assignments) > 0 {
+		decoded.Via(stages.Compute(t, columns, options, p.assignments...))
 	}
-	return decoded.Via(stages.Compute(t, columns, options, p.assignments...))
+	if len(p.fields)-len(p.variables) < len(t.Columns()) {
+		decoded.Via(stages.PathColumns(t, options))
+	}
+	return decoded
 }
 
 func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPlan, err error) {
 	p := &textPlan{format: x.textFormat(statement.Format), read: sources.ReadOptions{ChunkSize: x.engine.config.ChunkSize}}
 	p.format.SkipLines = int(min(statement.SkipLines, math.MaxInt32))
-	if p.files, err = x.fileNames(statement); err != nil {
+	if p.source, err = x.infileSource(statement); err != nil {
 		return nil, err
 	}
 	if p.read.Compression, err = compressionNamed(string(statement.Compression)); err != nil {
@@ -105,7 +105,8 @@ func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPla
 	if _, err := t.ColumnIndexes(assigned); err != nil {
 		return nil, err
 	}
-	return p, cmp.Or(b.err, t.CheckOmitted(append(assigned, p.fields...)))
+	p.source = givingColumns(p.source, t, append(assigned, p.fields...))
+	return p, b.err
 }
 
 func assignedColumns(assignments []*syntax.Assignment) (names []string) {
@@ -113,37 +114,6 @@ func assignedColumns(assignments []*syntax.Assignment) (names []string) {
 		names = append(names, string(assignment.Column))
 	}
 	return names
-}
-
-var bucketURL = regexp.MustCompile(`^(?i)(oss|s3|cos|obs)://`)
-
-// checkLocal does not quote a URL, which can hold a key.
-func checkLocal(file string) error {
-	if bucketURL.MatchString(file) {
-		return syntax.NotSupported("A file in a bucket")
-	}
-	return nil
-}
-
-// fileNames returns one pattern, or the names of a list.
-func (x *execution) fileNames(statement *syntax.Load) ([]string, error) {
-	written := string(statement.Files)
-	if err := checkLocal(written); err != nil {
-		return nil, err
-	}
-	switch {
-	case statement.Local && x.engine.global(varLocalInfile) == off:
-		return nil, loaderr.New(loaderr.LocalDisabled, "Loading local data is disabled: SET GLOBAL local_infile = ON allows it")
-	case statement.Local && strings.Contains(written, ","):
-		return nil, syntax.NotSupported("A list of files with LOCAL")
-	case strings.ContainsAny(written, "?*[]"):
-		return []string{written}, nil
-	}
-	names := strings.Split(written, ",")
-	for i, name := range names {
-		names[i] = strings.Trim(name, " ")
-	}
-	return names, nil
 }
 
 func compressionNamed(name string) (sources.Compression, error) {
@@ -177,10 +147,11 @@ func (s *Session) textFormat(written syntax.FileFormat) text.Format {
 }
 
 func (x *execution) writeOutfile(rows *selection, into *syntax.Outfile) error {
-	if err := checkLocal(string(into.File)); err != nil {
+	to, err := destinationOf(string(into.File))
+	if err != nil {
 		return err
 	}
-	sink := textfile.New(outfile.Local(string(into.File)), x.textFormat(into.Format), textfile.Options{OptionallyEnclosed: into.Format.Optionally, Values: x.settings.spelling})
+	sink := textfile.New(to, x.textFormat(into.Format), textfile.Options{OptionallyEnclosed: into.Format.Optionally, Values: x.settings.spelling})
 	stats, err := pipeline.From(sources.Records(rows.Rows(x.ctx))).To(sink).Run(x.ctx, x.engine.reader().PipelineOptions())
 	if err == nil {
 		x.outcome.Rows = stats.Stages[0].RowsOut

@@ -133,6 +133,8 @@ func (x *execution) dispatch() (kind string, run func() error) {
 		return "INSERT", with(x.insert, s.Insert)
 	case s.Load != nil:
 		return "LOAD DATA", with(x.loadData, s.Load)
+	case s.LoadFiles != nil:
+		return "LOAD DATA", with(x.loadFiles, s.LoadFiles)
 	case s.CreateDatabase != nil:
 		return "CREATE DATABASE", with(x.createDatabase, s.CreateDatabase)
 	case s.DropDatabase != nil:

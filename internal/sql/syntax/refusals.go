@@ -31,7 +31,7 @@ var refusedStatements = []refusal{
 	{phrases: "DESC SELECT,DESCRIBE SELECT", feature: "EXPLAIN"},
 	{phrases: "SOURCE", feature: "SOURCE (give the file as standard input)"},
 	{phrases: "WITH", feature: "A common table expression (WITH)"},
-	{phrases: "LOAD DATA FROM,LOAD DATA REPLACE FROM,LOAD DATA IGNORE FROM", feature: "LOAD DATA FROM FILES"},
+	{phrases: "LOAD DATA FROM (,LOAD DATA REPLACE FROM (,LOAD DATA IGNORE FROM (", feature: "LOAD DATA FROM (SELECT ...)"},
 }
 
 // refusedClauses are matched against the place where a statement stopped parsing.
@@ -45,7 +45,7 @@ var refusedClauses = []refusal{
 	{verbs: "START", phrases: "ONLY", feature: "A read-only transaction"},
 	{verbs: "SELECT", phrases: ":=", feature: "Assigning a variable in a query"},
 	{verbs: "SELECT", phrases: "DUMPFILE,MAX_FILE_SIZE"},
-	{verbs: "LOAD", phrases: "REMOTE_OSS,LOG ERRORS"},
+	{verbs: "LOAD", phrases: "LOG ERRORS", feature: "LOG ERRORS with INFILE (use the hint direct(true, N))"},
 	{verbs: "CREATE ALTER DROP", phrases: "INDEX,KEY,UNIQUE,FULLTEXT,SPATIAL", feature: "A secondary index"},
 	{verbs: "CREATE ALTER", phrases: "FOREIGN,REFERENCES", feature: "A foreign key"},
 	{verbs: "CREATE ALTER", phrases: "CHECK", feature: "A CHECK constraint"},
@@ -100,7 +100,7 @@ func match(refusals []refusal, verb, words string) string {
 // wordsAt returns the next few tokens in upper case, each followed by a space.
 func (p *Parsed) wordsAt(offset int) (words string) {
 	s := scanner{Dialect: p.dialect, text: p.text, at: offset}
-	for range 4 {
+	for range 5 {
 		token, err := s.Next()
 		if err != nil || token.Type == lexer.EOF {
 			break

@@ -12,7 +12,8 @@ import (
 type Statement struct {
 	Select         *Select         `parser:"  @@"`
 	Insert         *Insert         `parser:"| @@"`
-	Load           *Load           `parser:"| @@"`
+	LoadFiles      *LoadFiles      `parser:"| 'LOAD' 'DATA' ( @@"`
+	Load           *Load           `parser:"                | @@ )"`
 	CreateDatabase *CreateDatabase `parser:"| 'CREATE' ( @@"`
 	CreateTable    *CreateTable    `parser:"           | @@ )"`
 	DropDatabase   *DropDatabase   `parser:"| 'DROP' ( @@"`
@@ -153,17 +154,26 @@ type Delimiter struct{ Text string }
 // Parse implements participle.Parseable.
 func (d *Delimiter) Parse(tokens *lexer.PeekingLexer) error {
 	p := newParser(tokens)
-	if p.expect("BY"); p.Peek().Type == bytesToken {
-		d.Text = unmark(p.Next().Value)
-	} else if d.Text = p.take(stringToken, "a string in quotes"); p.oracle {
-		d.Text = unescape(d.Text)
-	}
+	p.expect("BY")
+	d.Text = p.delimiter()
 	return p.err
 }
 
-// Load is LOAD DATA.
+func (p *parser) delimiter() string {
+	if p.Peek().Type == bytesToken {
+		return unmark(p.Next().Value)
+	}
+	text := p.take(stringToken, "a string in quotes")
+	if p.oracle {
+		return unescape(text)
+	}
+	return text
+}
+
+// Load is LOAD DATA INFILE.
 type Load struct {
-	Local       bool          `parser:"'LOAD' 'DATA' ('LOW_PRIORITY' | 'CONCURRENT')? @'LOCAL'?"`
+	Local       bool          `parser:"('LOW_PRIORITY' | 'CONCURRENT')? ( @'LOCAL'"`
+	Remote      bool          `parser:"| @'REMOTE_OSS' )?"`
 	Files       Text          `parser:"'INFILE' @(String | Ident)"`
 	Replace     bool          `parser:"( @'REPLACE'"`
 	Ignore      bool          `parser:"| @'IGNORE' )?"`
