@@ -1,6 +1,7 @@
 package fileload
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,6 +38,8 @@ func (l *load) reword(bad *loaderr.Error) *loaderr.Error {
 		err.Message += ": correct the name, or give --ignore-extra to leave the column out"
 	case err.Code == loaderr.NoDefault:
 		err.Message += ": add it, or give --allow-missing to fill it with its default"
+	case errors.Is(bad, spelling.ErrUnsettled) && l.inputs.format == JSONLines && err.Code == loaderr.BadValue:
+		err.Message = "Incorrect number: write it as JSON does, with a decimal point and no commas, or load it into a column of text"
 	case errors.Is(bad, spelling.ErrUnsettled) && l.isInferred(err.Column):
 		err.Message += ", or keep the column as text with --type"
 	}
@@ -46,7 +49,9 @@ func (l *load) reword(bad *loaderr.Error) *loaderr.Error {
 // advise rewords the error that ends a load.
 func (l *load) advise(err error) error {
 	var bad *loaderr.Error
-	if !errors.As(err, &bad) {
+	if errors.Is(err, context.Canceled) {
+		return &loaderr.Error{Code: loaderr.Interrupted, Message: "The load was interrupted, and no row was loaded", Cause: err}
+	} else if !errors.As(err, &bad) {
 		return err
 	}
 	reworded := l.reword(bad)

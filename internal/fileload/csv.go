@@ -160,7 +160,7 @@ func (l *load) csvPlanner(t *table.Table) text.Planner {
 				if f.isReport {
 					rejects.Unguard(texts)
 				}
-				reader.Prepare(c.Type, texts, options)
+				options.Respell, options.RespellAll = reader.Respell, reader.RespellAll
 			}
 		}
 		return &text.Layout{Format: f.Format, Fields: fields}, nil

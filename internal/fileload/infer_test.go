@@ -119,12 +119,12 @@ func TestJSONLinesAreInferredAndWidened(t *testing.T) {
 	first := fmt.Sprintf(`{"id": 1, "n": 2, "zip": "10115", "ok": true, "day": "2024-01-31", "tags": [1], "pad": %q}`+"\n", padding)
 	d := open(t)
 	_, err := d.load(t, fileload.Request{}, map[string]string{
-		"month=01/a.jsonl": strings.Repeat(first, pastHead) + `{"id": 2, "n": 2.25, "day": "soon"}` + "\n" + `{"id": 3, "late": 4}`,
+		"month=01/a.jsonl": strings.Repeat(first, pastHead) + `{"id": 2, "n": 2.25, "day": "soon"}` + "\n" + `{"id": "03", "late": 4}`,
 	})
 	testkit.Check(t, err)
 	rows := d.rows(t, "t")
-	rowtest.Equal(t, append(rows[pastHead:], d.types(t)), nil, "2|2.25|NULL|NULL|soon|NULL|NULL|01|NULL", "3|NULL|NULL|NULL|NULL|NULL|NULL|01|4",
-		"id bigint, n decimal(18,2), zip longtext, ok tinyint, day longtext, tags json, pad longtext, month longtext, late bigint")
+	rowtest.Equal(t, append(rows[pastHead:], d.types(t)), nil, "2|2.25|NULL|NULL|soon|NULL|NULL|01|NULL", "03|NULL|NULL|NULL|NULL|NULL|NULL|01|4",
+		"id longtext, n decimal(18,2), zip longtext, ok tinyint, day longtext, tags json, pad longtext, month longtext, late bigint")
 }
 
 func TestUnnamedFieldsGetColumns(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -185,29 +186,30 @@ func (l *load) input(t *table.Table, options value.Options) *pipeline.Pipeline {
 	case JSONLines:
 		rules := l.Rules
 		rules.AllowMissing = rules.AllowMissing || l.draft != nil
-		options.Respell = l.respellJSON()
-		return pipeline.Decode(l.read(), jsonl.Decoder(t, rules, options))
+		return pipeline.Decode(l.read(), jsonl.Decoder(t, rules, l.spellingOfJSON(options)))
 	}
 	return pipeline.Decode(l.read(), text.PlannedDecoder(l.Encoding, l.csvPlanner(t), options)).Via(stages.PathColumns(t, options))
 }
 
-// respellJSON holds values to the rules of CSV. Booleans arrive as numbers, so a TINYINT is never taken to be inferred.
-func (l *load) respellJSON() func(t *value.Type, dst, text []byte) ([]byte, *loaderr.Error) {
-	stated := l.Spelling
-	stated.UsuallyPoint = true
-	inferred := stated
-	inferred.Inferred = l.draft != nil
-	return func(t *value.Type, dst, text []byte) ([]byte, *loaderr.Error) {
-		for _, given := range l.Types {
-			if given.Equal(*t) {
-				return stated.Respell(t, dst, text)
-			}
+// spellingOfJSON holds values to the rules of CSV, except that JSON's own numbers have a decimal point.
+func (l *load) spellingOfJSON(options value.Options) value.Options {
+	declared := l.Spelling
+	declared.Mark, declared.UsuallyPoint = 0, true
+	inferred := declared
+	inferred.Inferred = true
+	// Only its type tells a column here. Booleans arrive as numbers, which an inferred TINYINT would refuse.
+	stated := append(slices.Collect(maps.Values(l.Types)), value.Bool)
+	readerOf := func(t *value.Type) *spelling.Reader {
+		if l.draft == nil || slices.ContainsFunc(stated, t.Equal) {
+			return &declared
 		}
-		if t.Kind == value.KindTinyInt {
-			return stated.Respell(t, dst, text)
-		}
-		return inferred.Respell(t, dst, text)
+		return &inferred
 	}
+	options.Respell = func(t *value.Type, dst, text []byte) ([]byte, *loaderr.Error) {
+		return readerOf(t).Respell(t, dst, text)
+	}
+	options.RespellAll = func(t *value.Type, batch value.Texts) bool { return readerOf(t).RespellAll(t, batch) }
+	return options
 }
 
 func (l *load) read() pipeline.SplitSource {

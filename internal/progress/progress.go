@@ -23,6 +23,8 @@ const (
 	interval = 150 * time.Millisecond
 	// steps is the bar's full length.
 	steps = 1000
+	// width leaves room on a line of 80 for the ^C that a terminal echoes.
+	width = 20
 )
 
 // Watch draws the progress of any running load on a terminal, until stop is
@@ -62,9 +64,9 @@ func newBar(terminal io.Writer) *bar {
 	b := &bar{container: mpb.New(mpb.WithOutput(terminal), mpb.WithRefreshRate(interval))}
 	b.latest.Store(&reading{})
 	// With no total at first the bar never completes by itself, so a second phase can start it again.
-	b.bar = b.container.AddBar(0,
+	b.bar = b.container.AddBar(0, mpb.BarWidth(width),
 		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return b.latest.Load().phase }, decor.WC{W: 8, C: decor.DindentRight})),
-		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return b.latest.Load().figures }, decor.WC{W: 56, C: decor.DindentRight})))
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return b.latest.Load().figures })))
 	b.bar.SetTotal(steps, false)
 	return b
 }

@@ -216,7 +216,8 @@ func (w *worker) transcode(in value.Texts, name string, bad *badrows.Set) value.
 		if spans[row] = span; span == value.NullSpan {
 			continue
 		}
-		start, text, valid := len(data), in.Data[span.Start:span.End], true
+		var valid bool
+		start, text := len(data), in.Data[span.Start:span.End]
 		if isASCII(in.Data, span) {
 			data = append(data, text...)
 		} else if data, valid = w.transcoder.Append(data, text); !valid {

@@ -20,11 +20,11 @@ type Options struct {
 	// EmptyIsNull reads empty text as NULL in columns that hold neither text nor bytes.
 	EmptyIsNull bool
 	// Respell, if set, rewrites or refuses a field before Parse reads it. It
-	// returns text itself or appends to dst. Unless RespellAll is set, it need
-	// not see text, or a plain number or ISO date that the type holds exactly,
-	// so those cost nothing extra.
+	// returns text itself or appends to dst. Unless RespellAll says so of a
+	// batch, it need not see text, or a plain number or ISO date that the type
+	// holds exactly, so those cost nothing extra.
 	Respell    func(t *Type, dst, text []byte) ([]byte, *loaderr.Error)
-	RespellAll bool
+	RespellAll func(t *Type, batch Texts) bool
 }
 
 // A TimeLayout reads and prints wall-clock times, held as times in UTC.
@@ -90,7 +90,7 @@ type batchParser interface{ parseAll(p *parsing) }
 func (t Type) Parse(mem memory.Allocator, in Texts, o Options) (arrow.Array, []Bad) {
 	p := parsing{Texts: in, typ: t, codec: t.codec(), options: &o}
 	p.out = column.New(mem, p.codec.arrowType(), len(in.Spans))
-	if batch, ok := p.codec.(batchParser); ok && !o.RespellAll {
+	if batch, ok := p.codec.(batchParser); ok && (o.RespellAll == nil || !o.RespellAll(&p.typ, in)) {
 		batch.parseAll(&p)
 	} else {
 		p.each()

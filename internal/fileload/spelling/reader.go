@@ -20,13 +20,10 @@ type Reader struct {
 	Inferred bool
 }
 
-// Prepare makes options read a batch of the column's values.
-func (r *Reader) Prepare(t value.Type, texts value.Texts, options *value.Options) {
-	options.Respell = r.Respell
-	if IsNumber(t.Class()) {
-		options.RespellAll = r.Mark == ',' || r.Inferred && (t.Equal(value.Bool) || hasPadding(texts)) ||
-			r.Mark == 0 && !r.UsuallyPoint && mayHaveThousands(texts)
-	}
+// RespellAll is a value.Options.RespellAll.
+func (r *Reader) RespellAll(t *value.Type, texts value.Texts) bool {
+	return IsNumber(t.Class()) && (r.Mark == ',' || r.Inferred && (t.Equal(value.Bool) || hasPadding(texts)) ||
+		r.Mark == 0 && !r.UsuallyPoint && mayHaveThousands(texts))
 }
 
 func hasPadding(texts value.Texts) bool {
