@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/reugn/go-streams"
@@ -144,27 +146,32 @@ func TestUseAfterCloseIsAnError(t *testing.T) {
 }
 
 func TestAFaultyStageLeavesTheTableAlone(t *testing.T) {
-	db := open(t, nil)
-	db.WorkArea().Resize(64 << 10)
 	for want, fault := range map[string]func(ctx context.Context, cancel func()) error{
-		`stage "mine": no good`:          func(context.Context, func()) error { return errors.New("no good") },
-		`stage "mine": panic: no good`:   func(context.Context, func()) error { panic("no good") },
-		`stage "mine": context canceled`: func(ctx context.Context, cancel func()) error { cancel(); <-ctx.Done(); return nil },
+		`stage "mine": no good`:        func(context.Context, func()) error { return errors.New("no good") },
+		`stage "mine": panic: no good`: func(context.Context, func()) error { panic("no good") },
+		`stage "mine": context canceled`: func(ctx context.Context, cancel func()) error {
+			time.Sleep(time.Minute)
+			cancel()
+			<-ctx.Done()
+			return nil
+		},
 	} {
-		ctx, cancel := context.WithCancel(t.Context())
-		mine := stages.Map("mine", func(ctx context.Context, rows arrow.RecordBatch) (arrow.RecordBatch, error) {
-			if testkit.NumbersOf(rows)[0] == 0 {
-				return rows, fault(ctx, cancel)
+		synctest.Test(t, func(t *testing.T) {
+			db := open(t, nil)
+			db.WorkArea().Resize(64 << 10)
+			ctx, cancel := context.WithCancel(t.Context())
+			mine := stages.Map("mine", func(ctx context.Context, rows arrow.RecordBatch) (arrow.RecordBatch, error) {
+				if testkit.NumbersOf(rows)[0] == 0 {
+					return rows, fault(ctx, cancel)
+				}
+				return rows, nil
+			})
+			_, err := db.Load(ctx, "items", directload.Structs(named("a", -40960, 1<<40, 1)).Via(mine), nil)
+			cancel()
+			if wantError(t, err, want); len(names(t, db)) > 0 {
+				t.Errorf("%s: the table has rows", want)
 			}
-			return rows, nil
 		})
-		_, err := db.Load(ctx, "items", directload.Structs(named("a", -40960, 1<<40, 1)).Via(mine), nil)
-		if cancel(); want == `stage "mine": context canceled` {
-			want = "context canceled"
-		}
-		if wantError(t, err, want); len(names(t, db)) > 0 {
-			t.Errorf("%s: the table has rows", want)
-		}
 	}
 }
 

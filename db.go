@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
@@ -82,7 +82,7 @@ func Open(dir string, options *Options) (*DB, error) {
 		return nil, err
 	}
 	var err error
-	e.store, err = partitionswap.Open(dir, partitionswap.Options{FS: o.FS, CacheSize: o.CacheSize, MaxTxSize: min(o.MemoryLimit/8, 1<<30), Logger: o.Logger})
+	e.store, err = partitionswap.Open(dir, partitionswap.Options{FS: o.FS, CacheSize: o.CacheSize, MaxTxSize: min(o.MemoryLimit/8, 1<<30), Workers: o.Workers, Logger: o.Logger})
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func Open(dir string, options *Options) (*DB, error) {
 
 func (o *Options) fillIn() error {
 	if o.MemoryLimit == 0 {
-		o.MemoryLimit = systemMemory()
+		o.MemoryLimit = max(osmem.Limit(), MinMemoryLimit)
 	} else if o.MemoryLimit < MinMemoryLimit {
 		return loaderr.New(loaderr.BadArgument, "The memory limit must be at least %d MiB; %d bytes is too little", MinMemoryLimit>>20, o.MemoryLimit)
 	}
@@ -118,17 +118,6 @@ func (o *Options) fillIn() error {
 		o.FS = vfs.Default
 	}
 	return nil
-}
-
-func systemMemory() int64 {
-	limit, err := memlimit.FromSystem()
-	if err != nil {
-		limit = 4 << 30
-	}
-	if group, err := memlimit.FromCgroup(); err == nil {
-		limit = min(limit, group)
-	}
-	return max(int64(limit), MinMemoryLimit)
 }
 
 // Close aborts the loads that are running, waits for them, and releases the
@@ -154,7 +143,7 @@ func (db *DB) In(database partitionswap.Database) *DB { return &DB{db.engine, da
 // Options returns the options, with the defaults filled in.
 func (db *DB) Options() Options { return db.options }
 
-// Store returns the store beneath, for transactions, databases and changes to partitions.
+// Store returns the store beneath, for transactions, databases and changes to partitions, columns and names.
 func (db *DB) Store() *partitionswap.Store { return db.store }
 
 // CreateTable adds an empty table. If there is one of that name, the error is loaderr.TableExists.
@@ -166,6 +155,18 @@ func (db *DB) CreateTable(def table.Definition) error {
 // DropTable removes a table, waiting until ctx ends for its writers. Open snapshots keep it.
 func (db *DB) DropTable(ctx context.Context, name string) error {
 	return db.store.DropTables(ctx, db.database.Table(name))
+}
+
+// Fold merges the runs of each named partition, or of all, into one. Loads fold
+// by themselves as often as is needed to keep reads bounded.
+func (db *DB) Fold(ctx context.Context, name string, partitions ...string) error {
+	return db.store.Fold(ctx, db.database.Table(name), partitions...)
+}
+
+// Revert undoes the latest load of a table, or of the named partitions, that
+// had KeepPrevious set, and frees its label. It refuses if they have been written since.
+func (db *DB) Revert(ctx context.Context, name string, partitions ...string) (partitionswap.Reverted, error) {
+	return db.store.Revert(ctx, db.database.Table(name), partitions...)
 }
 
 // Table returns a table's definition.

@@ -49,7 +49,8 @@ func open(t *testing.T, fs vfs.FS) *directload.DB {
 // named yields items with one name, and ids from one number up to another by a step.
 func named(name string, from, to, step int64) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		for id := from; id < to && yield(item{id, name}); id += step {
+		for id := from; id < to && yield(item{id, name}); {
+			id += step
 		}
 	}
 }

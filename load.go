@@ -3,6 +3,7 @@ package directload
 import (
 	"context"
 	"errors"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -22,9 +23,22 @@ type LoadOptions struct {
 	// Partitions limits the load to these partitions or subpartitions. No other
 	// is locked, read or written, and a row that belongs elsewhere is a bad row.
 	Partitions []string
-	// Overwrite replaces the rows of Partitions, or with none named of the whole
-	// table, even if the input is empty.
-	Overwrite   bool
+	// Overwrite replaces rows where the load would otherwise add to them. With no
+	// good row in the input that is an error, unless AllowEmpty is set.
+	Overwrite  Overwrite
+	AllowEmpty bool
+	// MinRows refuses a load that stores fewer. MaxShrink, if set, refuses one that
+	// would take more than that share, from 0 to 1, of the rows of the partitions that it changes.
+	MinRows   int64
+	MaxShrink *float64
+	// Label makes the load happen once. If the table has a load with that label
+	// and the same input, this one changes nothing and says so; with other input it
+	// fails. Files are compared by name, size and version, and other rows by a hash.
+	Label string
+	// KeepPrevious keeps what the load replaces for that long, for DB.Revert.
+	KeepPrevious time.Duration
+	// Fold merges the runs of the load's partitions into one each, after the swap.
+	Fold        bool
 	OnDuplicate table.OnDuplicate
 	// MaxErrors is how many bad rows may be left out. One more fails the load, with that row's error.
 	MaxErrors int64
@@ -44,17 +58,38 @@ type LoadOptions struct {
 	Tx *partitionswap.Tx
 	// Workers lowers the DB's for this load. BatchRows caps the rows of a batch. Neither changes the result.
 	Workers, BatchRows int
-	// Labels describe the load in Jobs.
-	Labels map[string]string
+	// Notes describe the load in Jobs.
+	Notes map[string]string
+}
+
+func (o *LoadOptions) check() error {
+	switch {
+	case o.OnDuplicate > table.Ignore:
+		return loaderr.New(loaderr.BadArgument, "OnDuplicate must be table.Fail, Replace or Ignore")
+	case o.MaxErrors < 0, o.MinRows < 0, o.KeepPrevious < 0:
+		return loaderr.New(loaderr.BadArgument, "The most errors, the fewest rows and the time to keep previous rows cannot be negative")
+	case o.MaxShrink != nil && !(*o.MaxShrink >= 0 && *o.MaxShrink <= 1):
+		return loaderr.New(loaderr.BadArgument, "The most that a load may shrink is a share from 0 to 1, not %v", *o.MaxShrink)
+	case o.Tx != nil && (o.Label != "" || o.KeepPrevious > 0 || o.Fold):
+		return loaderr.New(loaderr.NotSupported, "A label, keeping previous rows and folding are not supported inside a transaction")
+	}
+	return nil
+}
+
+// A Result describes a load.
+type Result struct {
+	pipeline.Stats
+	// AlreadyLoaded is the earlier load with this one's Label. If it is set, this one did nothing.
+	AlreadyLoaded *partitionswap.Label
 }
 
 // Load adds the rows of an input to a table, and publishes them with one swap.
 // After a nil error they are all visible and survive a crash; after any other,
 // the table is as it was. It waits for other writers of its partitions until ctx ends.
-func (db *DB) Load(ctx context.Context, name string, input Input, options *LoadOptions) (pipeline.Stats, error) {
+func (db *DB) Load(ctx context.Context, name string, input Input, options *LoadOptions) (Result, error) {
 	l, err := db.startLoad(ctx, name, options)
 	if err != nil {
-		return pipeline.Stats{}, err
+		return Result{}, err
 	}
 	return l.run(input)
 }
@@ -76,8 +111,8 @@ func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) 
 		l.options = *options
 	}
 	o := &l.options
-	if o.OnDuplicate > table.Ignore || o.MaxErrors < 0 {
-		return nil, loaderr.New(loaderr.BadArgument, "OnDuplicate must be table.Fail, Replace or Ignore, and MaxErrors cannot be negative")
+	if err := o.check(); err != nil {
+		return nil, err
 	}
 	if o.Workers <= 0 || o.Workers > db.options.Workers {
 		o.Workers = db.options.Workers
@@ -101,8 +136,8 @@ func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) 
 	} else {
 		l.hidden, err = db.store.Begin(l.ctx, fullName, o.Partitions...)
 	}
-	if err == nil && o.Overwrite {
-		err = l.hidden.Clear()
+	if err == nil {
+		err = l.clear()
 	}
 	if err != nil {
 		l.end(err)
@@ -111,14 +146,47 @@ func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) 
 	return l, nil
 }
 
-func (l *load) run(input Input) (stats pipeline.Stats, err error) {
+func (l *load) run(input Input) (result Result, err error) {
 	err = errors.New("the load panicked")
 	defer func() { l.end(err) }()
 	if input == nil {
-		return stats, loaderr.New(loaderr.BadArgument, "The input is nil: make one with Text, Records, Structs or From")
+		return result, loaderr.New(loaderr.BadArgument, "The input is nil: make one with Text, Records, Structs or From")
 	}
+	o, known := &l.options, &fingerprint{}
+	p := input(l.hidden.Table(), o.Values)
+	if o.Label != "" {
+		earlier, err := l.hidden.Label(o.Label)
+		if err != nil {
+			return result, err
+		}
+		if earlier != nil {
+			return l.repeat(p, earlier)
+		}
+		p.Via(known.stage())
+	}
+	stats, fillErr := l.fill(p)
+	if result.Stats = stats; fillErr != nil {
+		return result, fillErr
+	}
+	if err := l.guard(stats); err != nil {
+		return result, err
+	}
+	if err := l.check(); err != nil {
+		return result, err
+	}
+	return result, l.publish(partitionswap.Label{Name: o.Label, Inputs: known.inputs, Rows: stats.Stored, Time: time.Now().UTC()})
+}
+
+func (l *load) pipelineOptions() *pipeline.Options {
+	o, run := &l.options, l.db.PipelineOptions()
+	run.Workers, run.BatchRows, run.MaxErrors, run.Rejects, run.Progress = o.Workers, o.BatchRows, o.MaxErrors, o.Rejects, o.Progress
+	return run
+}
+
+// fill runs the one load path, from p into the hidden table.
+func (l *load) fill(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	o, t := &l.options, l.hidden.Table()
-	p := input(t, o.Values).Via(stages.Validate(t, o.Values), stages.Route(t, o.Partitions...))
+	p.Via(stages.Validate(t, o.Values), stages.Route(t, o.Partitions...))
 	if o.Presorted {
 		p.Via(stages.Presorted(t))
 	}
@@ -126,20 +194,34 @@ func (l *load) run(input Input) (stats pipeline.Stats, err error) {
 	if o.Logged {
 		sink = sinks.MemTable
 	}
-	run := l.db.PipelineOptions()
-	run.Workers, run.BatchRows, run.MaxErrors, run.Rejects, run.Progress = o.Workers, o.BatchRows, o.MaxErrors, o.Rejects, o.Progress
 	l.job.enter(Loading, nil) // The graph is at work before Start returns it.
-	graph := p.Via(stages.Sort(t, l.db.area), stages.Settle(l.hidden, o.OnDuplicate)).To(sink(l.hidden)).Start(l.ctx, run)
+	graph := p.Via(stages.Sort(t, l.db.area), stages.Settle(l.hidden, o.OnDuplicate)).To(sink(l.hidden)).Start(l.ctx, l.pipelineOptions())
 	l.job.enter(Loading, graph)
-	stats, runErr := graph.Wait()
-	if runErr != nil {
-		return stats, runErr
+	stats, err := graph.Wait()
+	if err == nil {
+		l.job.enter(Merged, graph)
 	}
-	l.job.enter(Merged, graph)
-	if err := l.check(); err != nil {
-		return stats, err
+	return stats, err
+}
+
+func (l *load) publish(label partitionswap.Label) (err error) {
+	o := &l.options
+	if o.Label != "" {
+		err = l.hidden.SetLabel(label)
 	}
-	return stats, l.hidden.Swap(l.ctx)
+	if o.KeepPrevious > 0 && err == nil {
+		err = l.hidden.KeepPrevious(o.KeepPrevious)
+	}
+	if err == nil {
+		err = l.hidden.Swap(l.ctx)
+	}
+	if o.Fold && err == nil {
+		// The rows are published, so a failure here must not look like one of the load.
+		if err := l.db.Fold(l.ctx, l.hidden.Table().Name(), o.Partitions...); err != nil {
+			l.db.options.Logger.WarnContext(l.ctx, "the load was not folded", "error", err)
+		}
+	}
+	return err
 }
 
 func (l *load) check() error {

@@ -89,11 +89,17 @@ func TestReadersSeeAllOfALoadOrNone(t *testing.T) {
 				if got := names(t, db); len(got) != 1 || slices.Collect(maps.Values(got))[0] != 3000 {
 					t.Errorf("a reader saw %v", got)
 				}
+				s := db.Snapshot()
+				first, _, firstErr := directload.Row[item](t.Context(), s, "items", directload.Key(0))
+				last, _, err := directload.Row[item](t.Context(), s, "items", directload.Key(299_900))
+				if s.Close(); first.Name != last.Name || last.Name == "" {
+					t.Errorf("point reads saw %v and %v: %v", first, last, errors.Join(firstErr, err))
+				}
 			}
 		})
 	}
 	for generation := 1; generation < 16; generation++ {
-		o := &directload.LoadOptions{OnDuplicate: table.Replace, Overwrite: generation%3 == 0, Logged: generation%4 < 2}
+		o := &directload.LoadOptions{OnDuplicate: table.Replace, Overwrite: directload.Overwrite(generation % 3 / 2 * 3), Fold: generation%5 == 0, Logged: generation%4 < 2}
 		// The load holds its locks until a read has come and gone, so readers do not wait for it.
 		o.Check = func(context.Context, *directload.Snapshot) error {
 			if got := names(t, db); got[fmt.Sprint(generation-1)] != 3000 {
@@ -143,8 +149,7 @@ func TestManyDuplicatesWithinALargeAllowance(t *testing.T) {
 	for allowance, fails := range map[int64]bool{29_999: false, 29_998: true} {
 		db, rejected := open(t, nil), 0
 		same := func(yield func(item) bool) {
-			for i := 0; i < 30_000 && yield(item{7, fmt.Sprint(i)}); i++ {
-			}
+			named("", 0, 30_000, 1)(func(row item) bool { return yield(item{7, fmt.Sprint(row.ID)}) })
 		}
 		_, err := db.Load(t.Context(), "items", directload.Structs(same), &directload.LoadOptions{
 			MaxErrors: allowance, Rejects: func(*loaderr.Error) error { rejected++; return nil },

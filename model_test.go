@@ -175,7 +175,7 @@ func (m *model) drawFile(t *rapid.T, leaves []int) (file string, rows []modelRow
 // load returns the table after a load, what became of the rows, and the bad ones in the order that they are judged.
 func (m *model) load(rows []modelRow, leaves []int, o *directload.LoadOptions) (after map[string][]string, counts pipeline.Counts, bad []string) {
 	after = maps.Clone(m.rows)
-	if o.Overwrite {
+	if o.Overwrite != 0 {
 		maps.DeleteFunc(after, func(_ string, row []string) bool { return slices.Contains(leaves, m.leaf(row)) })
 	}
 	var duplicates []string
@@ -258,7 +258,8 @@ func (m *model) drawOptions(t *rapid.T) (o *directload.LoadOptions, leaves []int
 	o = &directload.LoadOptions{
 		OnDuplicate: table.OnDuplicate(rapid.IntRange(0, 2).Draw(t, "mode")),
 		MaxErrors:   rapid.SampledFrom([]int64{0, 2, 20, 9999}).Draw(t, "allowance"),
-		Overwrite:   rapid.IntRange(0, 5).Draw(t, "overwrite") == 5,
+		Fold:        rapid.IntRange(0, 3).Draw(t, "fold") == 3,
+		AllowEmpty:  true,
 		Logged:      rapid.IntRange(0, 3).Draw(t, "logged") == 3,
 		Workers:     rapid.IntRange(1, 4).Draw(t, "workers"),
 		BatchRows:   rapid.SampledFrom([]int{0, 0, 7, 300}).Draw(t, "batch rows"),
@@ -269,8 +270,12 @@ func (m *model) drawOptions(t *rapid.T) (o *directload.LoadOptions, leaves []int
 	for _, leaf := range leaves {
 		o.Partitions = append(o.Partitions, fmt.Sprint("p", leaf))
 	}
+	scope := directload.OverwriteNamed
 	if len(leaves) == 0 {
-		leaves = []int{0, 1, 2}
+		leaves, scope = []int{0, 1, 2}, directload.OverwriteAll
+	}
+	if rapid.IntRange(0, 5).Draw(t, "overwrite") == 5 {
+		o.Overwrite = scope
 	}
 	return o, leaves
 }

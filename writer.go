@@ -30,7 +30,7 @@ type Writer[T any] struct {
 	batches chan arrow.RecordBatch
 	// stats and err are set once done is closed.
 	done  chan struct{}
-	stats pipeline.Stats
+	stats Result
 	err   error
 
 	mu sync.Mutex
@@ -116,11 +116,11 @@ func (w *Writer[T]) Write(rows ...T) (err error) {
 }
 
 // Commit ends the input, and returns as Load does.
-func (w *Writer[T]) Commit() (pipeline.Stats, error) {
+func (w *Writer[T]) Commit() (Result, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ended {
-		return pipeline.Stats{}, errWriterEnded
+		return Result{}, errWriterEnded
 	}
 	if w.ended = true; w.builder != nil {
 		_ = w.builder.Flush() // It fails only with the load's own error.

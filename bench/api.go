@@ -33,9 +33,9 @@ func (c child) load(ctx context.Context, input directload.Input) error {
 	})
 }
 
-func (c child) loadText(ctx context.Context) error {
-	return c.load(ctx, directload.Text(sources.Files(c.input), c.data.format))
-}
+func (c child) text() directload.Input { return directload.Text(sources.Files(c.input), c.data.format) }
+
+func (c child) loadText(ctx context.Context) error { return c.load(ctx, c.text()) }
 
 func (c child) loadReader(ctx context.Context) error {
 	file, err := os.Open(c.input)

@@ -24,7 +24,7 @@ type child struct {
 
 var roles = map[string]func(child, context.Context) error{
 	"text": child.loadText, "composed": child.loadComposed, "traced": child.loadTraced, "reader": child.loadReader,
-	"arrow": child.loadArrow, "structs": child.loadStructs, "dump": child.dump,
+	"arrow": child.loadArrow, "structs": child.loadStructs, "dump": child.dump, "copy": child.copyInput,
 	"batches": child.writeBatches, "sink": child.ingest, "dump-pebble": child.dumpPebble,
 }
 

@@ -37,12 +37,12 @@ func (s settings) race(name string, suite suite) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.Open(input)
-	if err != nil {
-		return err
+	if study := studies[name]; study != nil {
+		fmt.Printf("\n%s: %s\n", name, suite.about)
+		return study(entry{s, d, input})
 	}
-	want, err := digestOf(file)
-	if err := cmp.Or(err, file.Close()); err != nil {
+	want, err := digestOfFile(input)
+	if err != nil {
 		return err
 	}
 	contenders, err := suite.contenders(entry{s, d, input})
@@ -113,9 +113,18 @@ type digest struct{ lines, bytes, sum uint64 }
 
 var digestSeed = maphash.MakeSeed()
 
+func digestOfFile(path string) (digest, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return digest{}, err
+	}
+	d, err := digestOf(file)
+	return d, cmp.Or(err, file.Close())
+}
+
 func digestOf(r io.Reader) (d digest, _ error) {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<20), 1<<20)
+	lines.Buffer(make([]byte, 1<<20), 4<<20)
 	for lines.Scan() {
 		d = digest{d.lines + 1, d.bytes + uint64(len(lines.Bytes())) + 1, d.sum + maphash.Bytes(digestSeed, lines.Bytes())}
 	}

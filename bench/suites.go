@@ -36,6 +36,10 @@ var suites = map[string]suite{
 		}
 		return []*contender{e.sql("no limit", e.plainScript()), limited(5), limited(50)}, nil
 	}},
+	"refresh":  {"small loads into a full table, and the reload of one partition", lineitem, nil},
+	"daily":    {"500 small loads, one after another", lineitem, nil},
+	"blobs":    {"1 MB BLOBs against lineitem and the disk", blobs, nil},
+	"reads":    {"point reads while a load runs", lineitem, nil},
 	"features": {"lineitem through the features of SQL", lineitem, features},
 	"api":      {"lineitem through the Go API", lineitem, api},
 	"pebble": {"lineitem into a Pebble database of one's own", lineitem, func(e entry) ([]*contender, error) {

@@ -40,6 +40,15 @@ const (
 	DiskFull    Code = 4184
 )
 
+// Errors that MySQL and OceanBase have no number for.
+const (
+	// LabelTaken is a label that was loaded from other input.
+	LabelTaken Code = 50001
+	// TooFewRows is a load that its own limits refused.
+	TooFewRows   Code = 50002
+	CannotRevert Code = 50003
+)
+
 // Errors about a request or a definition.
 const (
 	DatabaseExists      Code = 1007
@@ -53,6 +62,7 @@ const (
 	UnknownKeyColumn    Code = 1072
 	BadLength           Code = 1074
 	BadDelimiter        Code = 1083
+	NoColumnToDrop      Code = 1091
 	BadName             Code = 1103
 	ColumnRepeated      Code = 1110
 	NoColumns           Code = 1113

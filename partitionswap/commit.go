@@ -5,25 +5,31 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
 
 // commit applies change to a copy of the current catalog, and publishes that
-// with one synced write, together with the rows in batch, which may be nil.
-// change replaces the entries that it alters.
-func (s *Store) commit(batch *pebble.Batch, change func(c *catalog) error) error {
+// with one synced write. change replaces the entries that it alters.
+func (s *Store) commit(change func(c *catalog) error) error {
+	return s.commitWith(nil, func(c *catalog, _ *pebble.DB, _ *pebble.Batch) error { return change(c) })
+}
+
+// commitWith is commit for a write that holds more: what is in batch, which may be nil, and what change adds to it.
+func (s *Store) commitWith(batch *pebble.Batch, change func(c *catalog, db *pebble.DB, batch *pebble.Batch) error) error {
 	return s.use(func(db *pebble.DB) error {
 		s.commits.Lock()
 		defer s.commits.Unlock()
-		current := s.readers.catalog()
-		next := &catalog{maps.Clone(current.databases), maps.Clone(current.tables), current.settings, current.lastTable}
-		if err := change(next); err != nil {
-			return err
-		}
 		if batch == nil {
 			batch = db.NewBatch()
 			defer func() { _ = batch.Close() }()
+		}
+		current := s.readers.catalog()
+		next := current.clone()
+		next.expire(time.Now())
+		if err := change(next, db, batch); err != nil {
+			return err
 		}
 		retired, err := current.writeChanges(batch, next)
 		if err != nil {
@@ -36,6 +42,10 @@ func (s *Store) commit(batch *pebble.Batch, change func(c *catalog) error) error
 		s.retire(retired)
 		return nil
 	})
+}
+
+func (c *catalog) clone() *catalog {
+	return &catalog{maps.Clone(c.databases), maps.Clone(c.tables), c.settings, c.lastTable}
 }
 
 // withLeaves returns a copy of the entry in which some leaves are replaced.

@@ -15,17 +15,13 @@ func (s *Store) CreateTable(d Database, def table.Definition) (*table.Table, err
 	if err != nil {
 		return nil, err
 	}
-	return t, s.commit(nil, func(c *catalog) error {
-		d, err := c.database(d)
+	return t, s.commit(func(c *catalog) error {
+		d, err := c.vacancy(d.Table(def.Name))
 		if err != nil {
 			return err
 		}
-		name := d.Table(def.Name).folded()
-		if c.tables[name] != nil {
-			return loaderr.New(loaderr.TableExists, "Table %s already exists", loaderr.Quote(def.Name))
-		}
 		c.lastTable++
-		c.tables[name] = newEntry(c.lastTable, d, t)
+		c.tables[d.Table(def.Name).folded()] = newEntry(c.lastTable, d, t)
 		return nil
 	})
 }
@@ -52,7 +48,7 @@ func (s *Store) drop(ctx context.Context, names []Name, then func(*catalog) erro
 		targets[i].name = name
 	}
 	return s.locked(ctx, targets, func([]*entry) error {
-		return s.commit(nil, func(c *catalog) error {
+		return s.commit(func(c *catalog) error {
 			for _, name := range names {
 				delete(c.tables, name.folded())
 			}
@@ -79,7 +75,7 @@ func (s *Store) CreateDatabase(d Database) error {
 	if err := table.CheckName(d.Name); err != nil {
 		return err
 	}
-	return s.commit(nil, func(c *catalog) error {
+	return s.commit(func(c *catalog) error {
 		if _, exists := c.databases[d.folded()]; exists {
 			return loaderr.New(loaderr.DatabaseExists, "Can't create database %s; database exists", loaderr.Quote(d.Name))
 		}
@@ -113,7 +109,7 @@ func (s *Store) Setting(name string) string { return s.readers.catalog().setting
 
 // SetSetting stores a value that lasts across restarts.
 func (s *Store) SetSetting(name, value string) error {
-	return s.commit(nil, func(c *catalog) error {
+	return s.commit(func(c *catalog) error {
 		settings := map[string]string{}
 		maps.Copy(settings, c.settings)
 		settings[name], c.settings = value, settings

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -19,12 +22,13 @@ import (
 const FormatVersion = 1
 
 // ErrBusy means that another process, or another Open, holds the directory.
-var ErrBusy = errors.New("it is in use by another process")
+var ErrBusy = errors.New("is in use")
 
 // What a data directory holds. The marker's name is its whole content, so it cannot be half written.
 const (
 	markerPrefix = "DIRECTLOAD-FORMAT-"
 	lockFile     = "LOCK"
+	holderFile   = "HOLDER"
 	storeFolder  = "store"
 	tempFolder   = "tmp"
 )
@@ -50,16 +54,34 @@ func (d *directory) claim() (io.Closer, error) {
 	lock, err := d.fs.Lock(d.join(lockFile))
 	if err != nil {
 		if _, statErr := d.fs.Stat(d.join(lockFile)); statErr == nil && !errors.Is(err, fs.ErrPermission) {
-			err = fmt.Errorf("%w (%w)", ErrBusy, err)
+			return nil, fmt.Errorf("directory %s %w: %s", loaderr.Quote(d.path), ErrBusy, d.holder())
 		}
 		return nil, fmt.Errorf("locking %s: %w", loaderr.Quote(d.path), err)
 	}
 	err = cmp.Or(d.fs.RemoveAll(d.join(tempFolder)), d.fs.MkdirAll(d.join(tempFolder), 0o700), d.fs.MkdirAll(d.join(storeFolder), 0o700))
-	if err != nil {
+	if d.sign(); err != nil {
 		_ = lock.Close() // The first error is the one to report.
 		return nil, err
 	}
 	return lock, nil
+}
+
+// sign tells those who find the directory locked who has it. It leaves out the
+// arguments, which may hold secrets. A failure costs them only the name.
+func (d *directory) sign() {
+	if file, err := d.fs.Create(d.join(holderFile), vfs.WriteCategoryUnspecified); err == nil {
+		_, _ = fmt.Fprintf(file, "process %d (%s) has had it since %s", os.Getpid(), filepath.Base(os.Args[0]), time.Now().Format(time.RFC3339))
+		_ = file.Close()
+	}
+}
+
+func (d *directory) holder() string {
+	var signature []byte
+	if file, err := d.fs.Open(d.join(holderFile)); err == nil {
+		signature, _ = io.ReadAll(file)
+		_ = file.Close()
+	}
+	return cmp.Or(string(signature), "another process has it")
 }
 
 // mark leaves untouched a directory that holds anything but a store of this version.

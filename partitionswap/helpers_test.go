@@ -127,3 +127,10 @@ func filesEnding(fs vfs.FS, suffix string) (n int) {
 	}
 	return n
 }
+
+func leafOf(s *partitionswap.Store, name partitionswap.Name) partitionswap.LeafInfo {
+	snapshot := s.Snapshot()
+	defer snapshot.Close()
+	info, _ := snapshot.Info(name)
+	return info.Leaves[0]
+}

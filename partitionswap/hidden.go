@@ -30,10 +30,10 @@ type Hidden struct {
 
 	mu    sync.Mutex
 	entry *entry
-	// changed holds the leaves that Clear has emptied.
-	changed map[int]leaf
-	write   *Write
-	ended   bool
+	// clears is set by Clear, and clearsWritten by that or by ClearWritten.
+	clears, clearsWritten bool
+	write                 *Write
+	ended                 bool
 }
 
 // Begin locks the named partitions of a table, or all of them, waiting until
@@ -57,7 +57,7 @@ func (tx *Tx) Begin(ctx context.Context, name Name, partitions ...string) (*Hidd
 		return nil, err
 	}
 	leaves, err := entries[0].table.LeavesOf(partitions...)
-	return &Hidden{tx: tx, entry: entries[0], leaves: leaves, changed: map[int]leaf{}}, err
+	return &Hidden{tx: tx, entry: entries[0], leaves: leaves}, err
 }
 
 // Table returns the table's definition.
@@ -71,7 +71,12 @@ func (h *Hidden) Holds(leaf int) bool {
 
 // Clear makes the swap replace the rows of all the locked partitions, where it
 // would otherwise add to them. Call it before the hidden table is given to a sink.
-func (h *Hidden) Clear() error {
+func (h *Hidden) Clear() error { return h.clear(true) }
+
+// ClearWritten is Clear for just the partitions that receive rows.
+func (h *Hidden) ClearWritten() error { return h.clear(false) }
+
+func (h *Hidden) clear(all bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ended {
@@ -80,18 +85,26 @@ func (h *Hidden) Clear() error {
 	if h.write != nil {
 		return errors.New("the hidden table has a sink already: call Clear first")
 	}
-	for _, i := range h.leaves {
-		h.changed[i] = leaf{}
-	}
+	h.clears, h.clearsWritten = all, true
 	return nil
 }
 
-// leaf returns the state of a leaf before the write.
-func (h *Hidden) leaf(i int) leaf {
-	if l, ok := h.changed[i]; ok {
-		return l
+// base returns what a leaf's written rows are added to.
+func (h *Hidden) base(i int) leaf {
+	if h.clearsWritten {
+		return leaf{}
 	}
 	return h.entry.leaves[i]
+}
+
+// Rows returns how many rows the partitions that the swap changes have now, and will have after it.
+func (h *Hidden) Rows() (before, after int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i, l := range h.result() {
+		before, after = before+h.entry.leaves[i].Rows, after+l.Rows
+	}
+	return before, after
 }
 
 // complete reports why the hidden table cannot be read or swapped, if so.
@@ -126,14 +139,16 @@ func (h *Hidden) Snapshot() (*Snapshot, error) {
 // result returns the leaves that the swap changes.
 func (h *Hidden) result() map[int]leaf {
 	result := map[int]leaf{}
-	for i, l := range h.changed {
-		result[i] = l
+	for _, i := range h.leaves {
+		if h.clears {
+			result[i] = leaf{}
+		}
 	}
 	if h.write == nil {
 		return result
 	}
 	for _, w := range h.write.written {
-		l := h.leaf(w.Leaf)
+		l := h.base(w.Leaf)
 		r := run{ID: h.write.firstRun + uint64(w.Leaf), Logged: h.write.logged, Rows: w.Rows, Bytes: w.Bytes}
 		runs := slices.Clone(l.Runs)
 		// Rows that are still in memory join the newest run, if that takes rows.
@@ -148,8 +163,10 @@ func (h *Hidden) result() map[int]leaf {
 // Swap publishes the hidden table's rows in all its partitions in one step, and
 // releases the locks. After a nil return they survive a crash; after a crash
 // during the call, a reader finds all of them or none. Open snapshots keep what they had.
+//
+// Before it returns, it folds the runs of partitions that have gathered too many.
 func (h *Hidden) Swap(ctx context.Context) (err error) {
-	_, span := telemetry.Start(ctx, "swap")
+	ctx, span := telemetry.Start(ctx, "swap")
 	defer func() { telemetry.End(span, err) }()
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -158,6 +175,12 @@ func (h *Hidden) Swap(ctx context.Context) (err error) {
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
+	}
+	// Rows that joined a kept run could not be taken out of it again.
+	if h.write != nil && h.tx.keepFor > 0 {
+		if err := h.write.flush(); err != nil {
+			return err
+		}
 	}
 	result := h.result()
 	span.SetAttributes(attribute.Int("directload.partitions", len(result)))
@@ -168,7 +191,7 @@ func (h *Hidden) Swap(ctx context.Context) (err error) {
 	}
 	h.tx.record(h.entry.name(), result)
 	if h.ended = true; h.ownsTx {
-		return h.tx.Commit()
+		return h.tx.commit(ctx, h.entry.id)
 	}
 	return nil
 }

@@ -47,14 +47,19 @@ func (r *leafReader) iterate(db *pebble.DB, space rowgroup.Space, id uint64, f f
 		return err
 	}
 	err = f(iter)
-	if err = cmp.Or(iter.Close(), err); errors.Is(err, rowgroup.ErrDamaged) || pebble.IsCorruptionError(err) {
-		place := "Table " + loaderr.Quote(r.entry.name().String())
-		if name := r.entry.table.Leaves()[r.index].Name; name != "" {
-			place += ", partition " + loaderr.Quote(name) + ","
-		}
-		return loaderr.New(loaderr.Corrupt, "%s is damaged: %w", place, err)
+	return r.named(cmp.Or(iter.Close(), err))
+}
+
+// named adds the table and partition to an error of damage.
+func (r *leafReader) named(err error) error {
+	if !errors.Is(err, rowgroup.ErrDamaged) && !pebble.IsCorruptionError(err) || errors.Is(err, loaderr.Corrupt) {
+		return err
 	}
-	return err
+	place := "Table " + loaderr.Quote(r.entry.name().String())
+	if name := r.entry.table.Leaves()[r.index].Name; name != "" {
+		place += ", partition " + loaderr.Quote(name) + ","
+	}
+	return loaderr.New(loaderr.Corrupt, "%s is damaged: %w", place, err)
 }
 
 // A chunk is adjacent rows of one run.
@@ -66,6 +71,8 @@ type chunk struct {
 	dead []bool
 	// resume is the key to read on from, or nil if the run has no more rows in range.
 	resume []byte
+	// stored is the group of a deferred request, whose arrays are not decoded yet.
+	stored rowgroup.Group
 }
 
 func (c *chunk) release() {
@@ -81,6 +88,8 @@ type chunkRequest struct {
 	low, high []byte
 	// encoder gives the chunk its keys. It may be nil if no bound cuts a group.
 	encoder *value.KeyEncoder
+	// deferred leaves groups as they are stored, and withDead reads tombstones as rows.
+	deferred, withDead bool
 }
 
 // read returns the first chunk of a run that the request covers. It may have no rows.
@@ -99,6 +108,9 @@ func (r *leafReader) read(source run, q chunkRequest) (c chunk, err error) {
 	if err != nil {
 		c.release()
 	}
+	if q.withDead || !slices.Contains(c.dead, true) {
+		c.dead = nil
+	}
 	return c, err
 }
 
@@ -116,12 +128,9 @@ func (c *chunk) readRows(iter *pebble.Iterator, id uint64, q chunkRequest) (err 
 			break
 		}
 		row := slices.Clone(iter.Value())
-		rows, size, c.dead = append(rows, row), size+len(row), append(c.dead, len(row) == 0)
+		rows, size, c.dead = append(rows, row), size+len(row), append(c.dead, rowgroup.IsTombstone(row))
 		c.keys.Data = append(c.keys.Data, key...)
 		c.keys.Offsets = append(c.keys.Offsets, int32(len(c.keys.Data)))
-	}
-	if !slices.Contains(c.dead, true) {
-		c.dead = nil
 	}
 	c.rows = len(rows)
 	c.arrays, err = rowgroup.DecodeRows(q.mem, q.fields, rows)
@@ -145,8 +154,8 @@ func (r *leafReader) readGroup(db *pebble.DB, c *chunk, id uint64, lastKey, stor
 	if c.rows = to - from; c.rows == 0 {
 		return nil
 	}
-	if keys.Has(rowgroup.TombstoneID) {
-		flags, err := keys.Decode(memory.DefaultAllocator, rowgroup.TombstoneID, arrow.PrimitiveTypes.Uint8, from, to)
+	if keys.Has(rowgroup.Tombstone.ID) {
+		flags, err := keys.Decode(memory.DefaultAllocator, rowgroup.Tombstone.ID, rowgroup.Tombstone.Arrow, from, to)
 		if err != nil {
 			return err
 		}
@@ -154,28 +163,51 @@ func (r *leafReader) readGroup(db *pebble.DB, c *chunk, id uint64, lastKey, stor
 			c.dead = append(c.dead, flag != 0)
 		}
 	}
-	c.arrays = make([]arrow.Array, len(q.fields))
-	decode := func(s rowgroup.Section) (err error) {
-		for i, f := range q.fields {
-			if s.Has(f.ID) && c.arrays[i] == nil && err == nil {
-				c.arrays[i], err = s.Decode(q.mem, f.ID, f.Arrow, from, to)
-			}
-		}
-		return err
-	}
-	if err := decode(keys); err != nil || !slices.Contains(c.arrays, nil) {
-		return err
+	if !q.deferred && !slices.ContainsFunc(q.fields, func(f rowgroup.Field) bool { return !keys.Has(f.ID) }) {
+		return c.decode(q, keys, keys, from, to)
 	}
 	return r.iterate(db, rowgroup.GroupColumns, id, func(iter *pebble.Iterator) error {
 		if key := rowgroup.GroupColumns.Key(id, lastKey); !iter.SeekGE(key) || !bytes.Equal(iter.Key(), key) {
 			return rowgroup.ErrDamaged
 		}
-		columns, err := rowgroup.Parse(iter.Value())
-		if err != nil || columns.Rows != keys.Rows || decode(columns) != nil || slices.Contains(c.arrays, nil) {
-			return rowgroup.ErrDamaged
+		if q.deferred {
+			c.stored = rowgroup.Group{Rows: keys.Rows, LastKey: slices.Clone(lastKey), Keys: slices.Clone(stored), Columns: slices.Clone(iter.Value())}
+			return nil
 		}
-		return nil
+		others, err := rowgroup.Parse(iter.Value())
+		return cmp.Or(err, c.decode(q, keys, others, from, to))
 	})
+}
+
+func (c *chunk) decode(q chunkRequest, keys, others rowgroup.Section, from, to int) (err error) {
+	c.arrays = make([]arrow.Array, len(q.fields))
+	for i, f := range q.fields {
+		switch {
+		case keys.Has(f.ID):
+			c.arrays[i], err = keys.Decode(q.mem, f.ID, f.Arrow, from, to)
+		case others.Has(f.ID) && others.Rows == keys.Rows:
+			c.arrays[i], err = others.Decode(q.mem, f.ID, f.Arrow, from, to)
+		case f.Initial != nil:
+			c.arrays[i] = column.Repeat(q.mem, f.Initial, to-from)
+		default:
+			err = rowgroup.ErrDamaged
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decodeStored gives the chunk of a deferred request its arrays, if it has none yet.
+func (c *chunk) decodeStored(q chunkRequest) error {
+	g := c.stored
+	if c.stored = (rowgroup.Group{}); g.Rows == 0 {
+		return nil
+	}
+	keys, keysErr := rowgroup.Parse(g.Keys)
+	others, err := rowgroup.Parse(g.Columns)
+	return cmp.Or(keysErr, err, c.decode(q, keys, others, 0, g.Rows))
 }
 
 // readKeys encodes a group's keys, and returns the rows that lie within the request's bounds.

@@ -2,131 +2,132 @@ package partitionswap
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/rowgroup"
 )
 
 // A cursor is a place in one run.
 type cursor struct {
 	chunk
 	row     int
+	key     []byte
 	run     int
 	request chunkRequest
 	// view is the cursor's number in the picks of the batch being made, or -1.
 	view int32
 }
 
-func (c *cursor) key() []byte { return c.keys.At(c.row) }
-
 // A merge reads the runs of a leaf as one.
 type merge struct {
 	reader *leafReader
-	// cursors are those with a row, by key, and the newest run first among equal keys.
-	cursors []*cursor
-	all     []cursor
+	// cursors are those with a row, by key, and the newest run first among equal keys. spent are those without.
+	cursors, spent []*cursor
 
 	picks  []column.Pick
 	picked []*cursor
 }
 
-// merge yields the rows of the leaf, and reports whether it got to their end.
-func (r *leafReader) merge(ctx context.Context, schema *arrow.Schema, q chunkRequest, yield func(arrow.RecordBatch) bool) (more bool, err error) {
-	m := &merge{reader: r, all: make([]cursor, len(r.runs))}
-	defer func() {
-		for i := range m.all {
-			m.all[i].release()
+// merge lends the rows of the leaf to take, a batch at a time. For a deferred
+// request, each group that no other run reaches into is first offered to takeWhole.
+func (r *leafReader) merge(ctx context.Context, q chunkRequest, take func(arrays []arrow.Array, rows int) error, takeWhole func(rowgroup.Group) (bool, error)) error {
+	m, all := &merge{reader: r}, make([]cursor, len(r.runs))
+	for i := range all {
+		all[i] = cursor{chunk: chunk{resume: append([]byte{}, q.low...)}, run: i, request: q, view: -1}
+		if m.spent = append(m.spent, &all[i]); len(all) > 1 || q.low != nil || q.high != nil {
+			all[i].request.encoder = r.entry.shape.NewKeyEncoder()
 		}
-	}()
-	spent := make([]*cursor, len(r.runs))
-	for i := range m.all {
-		m.all[i] = cursor{chunk: chunk{resume: append([]byte{}, q.low...)}, run: i, request: q, view: -1}
-		if spent[i] = &m.all[i]; len(r.runs) > 1 || q.low != nil || q.high != nil {
-			m.all[i].request.encoder = r.entry.shape.NewKeyEncoder()
-		}
+		defer all[i].release()
 	}
 	for {
-		for _, c := range spent {
-			if err := m.refill(ctx, c); err != nil {
-				return false, err
-			}
+		if err := m.refill(ctx); err != nil || len(m.cursors) == 0 {
+			return err
 		}
-		if len(m.cursors) == 0 {
-			return true, nil
-		}
-		var batch arrow.RecordBatch
-		if batch, spent = m.nextBatch(schema, spent[:0]); batch.NumRows() > 0 {
-			more = yield(batch)
+		var err error
+		if whole := m.pickRows(); whole == nil {
+			err = m.gather(take)
 		} else {
-			more = true
+			err = m.pass(whole, take, takeWhole)
 		}
-		if batch.Release(); !more {
-			return false, nil
-		}
-	}
-}
-
-// refill moves a cursor to its run's next chunk, if there is one.
-func (m *merge) refill(ctx context.Context, c *cursor) (err error) {
-	for c.row == c.rows && c.resume != nil {
-		c.request.low, c.row = c.resume, 0
-		if c.release(); ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if c.chunk, err = m.reader.read(m.reader.runs[c.run], c.request); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	if c.row < c.rows {
-		m.insert(c)
+}
+
+// refill moves each spent cursor to its run's next chunk, if there is one.
+func (m *merge) refill(ctx context.Context) (err error) {
+	for _, c := range m.spent {
+		for c.row == c.rows && c.resume != nil {
+			c.request.low, c.row = c.resume, 0
+			if c.release(); ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if c.chunk, err = m.reader.read(m.reader.runs[c.run], c.request); err != nil {
+				return err
+			}
+		}
+		if c.row < c.rows {
+			m.cursors = slices.Insert(m.cursors, 0, c)
+			m.advance(0)
+		}
 	}
+	m.spent = m.spent[:0]
 	return nil
 }
 
-func (m *merge) insert(c *cursor) {
-	at, _ := slices.BinarySearchFunc(m.cursors, c, func(a, b *cursor) int { return cmp.Or(bytes.Compare(a.key(), b.key()), b.run-a.run) })
-	m.cursors = slices.Insert(m.cursors, at, c)
-}
-
-// nextBatch takes rows until some chunk is used up, and returns the cursors of such chunks too.
-func (m *merge) nextBatch(schema *arrow.Schema, spent []*cursor) (arrow.RecordBatch, []*cursor) {
-	advance := func(to int) {
-		c := m.cursors[0]
-		m.cursors = slices.Delete(m.cursors, 0, 1)
-		if c.row = to; to == c.rows {
-			spent = append(spent, c)
-		} else {
-			m.insert(c)
-		}
+// advance moves the first cursor to a row, and then to its place among the others.
+func (m *merge) advance(row int) {
+	cursors, c := m.cursors, m.cursors[0]
+	if c.row = row; row == c.rows {
+		m.cursors, m.spent = slices.Delete(cursors, 0, 1), append(m.spent, c)
+		return
 	}
-	for len(spent) == 0 && len(m.picks) < mostMergedRows {
-		c, end := m.cursors[0], m.cursors[0].rows
-		if len(m.cursors) > 1 {
-			end = firstFrom(c.keys, c.row+1, m.cursors[1].key())
-		}
-		shadows := len(m.cursors) > 1 && bytes.Equal(c.key(), m.cursors[1].key())
-		if end-c.row == c.rows && c.dead == nil && len(m.picks) == 0 && !shadows {
-			advance(end)
-			return array.NewRecordBatch(schema, c.arrays, int64(c.rows)), spent
-		}
-		m.pick(c, end)
-		var key []byte
-		if shadows {
-			key = c.key()
-		}
-		for advance(end); shadows && len(m.cursors) > 0 && bytes.Equal(m.cursors[0].key(), key); {
-			advance(m.cursors[0].row + 1)
-		}
+	if c.keys.Offsets != nil {
+		c.key = c.keys.At(row)
 	}
-	return m.gather(schema), spent
+	i := 0
+	for ; i+1 < len(cursors); i++ {
+		if order := bytes.Compare(c.key, cursors[i+1].key); order < 0 || order == 0 && c.run > cursors[i+1].run {
+			break
+		}
+		cursors[i] = cursors[i+1]
+	}
+	cursors[i] = c
 }
 
 const mostMergedRows = 8192
+
+// pickRows picks rows until some chunk is used up. If the next rows are all those of one chunk, it returns that instead.
+func (m *merge) pickRows() (whole *cursor) {
+	for len(m.spent) == 0 && len(m.picks) < mostMergedRows {
+		c, end, shadows := m.cursors[0], m.cursors[0].rows, false
+		if len(m.cursors) > 1 {
+			if shadows = bytes.Equal(c.key, m.cursors[1].key); shadows {
+				end = c.row + 1
+			} else {
+				end = firstFrom(c.keys, c.row+1, m.cursors[1].key)
+			}
+		}
+		if end-c.row == c.rows && c.dead == nil && !shadows {
+			if len(m.picked) > 0 {
+				return nil
+			}
+			m.advance(end)
+			return c
+		}
+		m.pick(c, end)
+		key := c.key
+		for m.advance(end); shadows && len(m.cursors) > 0 && bytes.Equal(m.cursors[0].key, key); {
+			m.advance(m.cursors[0].row + 1)
+		}
+	}
+	return nil
+}
 
 func (m *merge) pick(c *cursor, end int) {
 	if c.view < 0 {
@@ -139,19 +140,37 @@ func (m *merge) pick(c *cursor, end int) {
 	}
 }
 
-func (m *merge) gather(schema *arrow.Schema) arrow.RecordBatch {
-	q := m.picked[0].request
-	arrays, views := make([]arrow.Array, len(q.fields)), make([]column.View, len(m.picked))
+func (m *merge) pass(c *cursor, take func([]arrow.Array, int) error, takeWhole func(rowgroup.Group) (bool, error)) error {
+	if c.stored.Rows > 0 {
+		if taken, err := takeWhole(c.stored); taken || err != nil {
+			return err
+		}
+	}
+	if err := c.decodeStored(c.request); err != nil {
+		return m.reader.named(err)
+	}
+	return take(c.arrays, c.rows)
+}
+
+func (m *merge) gather(take func([]arrow.Array, int) error) error {
+	picks, picked, q := m.picks, m.picked, m.picked[0].request
+	m.picks, m.picked = picks[:0], picked[:0]
+	for _, c := range picked {
+		c.view = -1
+		if err := c.decodeStored(q); err != nil {
+			return m.reader.named(err)
+		}
+	}
+	if len(picks) == 0 {
+		return nil
+	}
+	arrays, views := make([]arrow.Array, len(q.fields)), make([]column.View, len(picked))
+	defer column.Release(arrays)
 	for i, f := range q.fields {
-		for j, c := range m.picked {
+		for j, c := range picked {
 			views[j] = column.Of(c.arrays[i])
 		}
-		arrays[i] = column.Interleave(q.mem, f.Arrow, views, m.picks)
+		arrays[i] = column.Interleave(q.mem, f.Arrow, views, picks)
 	}
-	for _, c := range m.picked {
-		c.view = -1
-	}
-	rows := len(m.picks)
-	m.picks, m.picked = m.picks[:0], m.picked[:0]
-	return column.Record(schema, arrays, rows)
+	return take(arrays, len(picks))
 }

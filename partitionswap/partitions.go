@@ -1,6 +1,7 @@
 package partitionswap
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -64,31 +65,12 @@ func notPartitioned(t *table.Table) error {
 	return loaderr.New(loaderr.NotPartitioned, "Table %s is not partitioned", loaderr.Quote(t.Name()))
 }
 
-// repartition changes a table's list of partitions. Leaves keep their rows by name.
 func (s *Store) repartition(ctx context.Context, name Name, change func(*table.Table, *table.Partitioning) error) error {
-	return s.locked(ctx, []target{{name: name}}, func(entries []*entry) error {
-		old := entries[0]
-		def := old.table.Definition()
+	return s.redefine(ctx, name, func(old *entry, def *table.Definition) error {
 		if def.Partitioning.By.Method == "" {
 			return notPartitioned(old.table)
 		}
-		if err := change(old.table, &def.Partitioning); err != nil {
-			return err
-		}
-		t, err := table.New(def)
-		if err != nil {
-			return err
-		}
-		next := newEntry(old.id, old.database, t)
-		for i, l := range t.Leaves() {
-			if was, err := old.table.LeavesOf(l.Name); err == nil {
-				next.leaves[i] = old.leaves[was[0]]
-			}
-		}
-		return s.commit(nil, func(c *catalog) error {
-			c.tables[name.folded()] = next
-			return nil
-		})
+		return change(old.table, &def.Partitioning)
 	})
 }
 
@@ -109,24 +91,40 @@ func (s *Store) Exchange(ctx context.Context, name Name, partition string, with 
 			return loaderr.New(loaderr.ExchangePartitioned, "Table to exchange with partition is partitioned: %s", loaderr.Quote(with.Table))
 		case t.Mode().Fold(parted.table.Leaves()[at].Name) != t.Mode().Fold(partition):
 			return loaderr.New(loaderr.NotSupported, "Exchanging %s is not supported, since it has subpartitions: name one of those", loaderr.Quote(partition))
-		case !storedAlike(parted.table, plain.table):
+		case !definedAlike(parted.table, plain.table):
 			return loaderr.New(loaderr.ExchangeMismatch, "Tables have different definitions: their columns and keys must be the same")
 		}
 		if err := s.checkBelonging(ctx, with, parted.table, at); err != nil {
 			return err
 		}
-		return s.commit(nil, func(c *catalog) error {
-			c.tables[name.folded()] = c.tables[name.folded()].withLeaves(map[int]leaf{at: plain.leaves[0]})
-			c.tables[with.folded()] = plain.withLeaves(map[int]leaf{0: parted.leaves[at]})
+		incoming, inErr := s.storedAs(ctx, plain, 0, parted.table)
+		outgoing, outErr := s.storedAs(ctx, parted, at, plain.table)
+		if err := cmp.Or(inErr, outErr); err != nil {
+			return err
+		}
+		return s.commit(func(c *catalog) error {
+			c.tables[name.folded()] = c.tables[name.folded()].written(map[int]leaf{at: incoming}, nil)
+			c.tables[with.folded()] = c.tables[with.folded()].written(map[int]leaf{0: outgoing}, nil)
 			return nil
 		})
 	})
 }
 
-func storedAlike(a, b *table.Table) bool {
-	return slices.Equal(a.Key(), b.Key()) && slices.EqualFunc(a.Columns(), b.Columns(), func(x, y table.Column) bool {
-		return a.Mode().Fold(x.Name) == b.Mode().Fold(y.Name) && x.ID == y.ID && x.Type.Equal(y.Type) && x.NotNull == y.NotNull
+func definedAlike(a, b *table.Table) bool {
+	return a.Mode() == b.Mode() && slices.Equal(a.Key(), b.Key()) && slices.EqualFunc(a.Columns(), b.Columns(), func(x, y table.Column) bool {
+		return a.Mode().Fold(x.Name) == b.Mode().Fold(y.Name) && x.Type.Equal(y.Type) && x.NotNull == y.NotNull
 	})
+}
+
+// storedAs returns a leaf for another table to take. It is rewritten only if
+// the two came by their columns through different additions and drops.
+func (s *Store) storedAs(ctx context.Context, e *entry, i int, as *table.Table) (leaf, error) {
+	if e.table.Definition().LastColumnID == as.Definition().LastColumnID &&
+		slices.EqualFunc(e.table.Columns(), as.Columns(), func(x, y table.Column) bool { return x.ID == y.ID && x.Added == y.Added && x.Initial == y.Initial }) {
+		return e.leaves[i], nil
+	}
+	rewritten, err := s.rewrite(ctx, e, as, map[int]stretch{i: {0, len(e.leaves[i].Runs)}})
+	return rewritten[i], err
 }
 
 // checkBelonging checks that all rows of a table belong in one leaf of another.

@@ -16,7 +16,7 @@ import (
 // Several goroutines may call it at once.
 func (h *Hidden) Stored(leaf int, keys value.Keys) ([]bool, error) {
 	h.mu.Lock()
-	r := &leafReader{entry: h.entry, index: leaf, runs: h.leaf(leaf).Runs, use: h.tx.store.use}
+	r := &leafReader{entry: h.entry, index: leaf, runs: h.base(leaf).Runs, use: h.tx.store.use}
 	r.readOwn(h.tx.rows)
 	ended := h.ended
 	h.mu.Unlock()
@@ -51,7 +51,7 @@ func (r *leafReader) probeRows(source run, keys value.Keys, stored []bool) error
 			for i := 0; i < keys.Len() && iter.SeekGE(rowgroup.LoggedRows.Key(source.ID, keys.At(i))); {
 				found := iter.Key()[rowgroup.PrefixSize:]
 				for i = firstFrom(keys, i, found); i < keys.Len() && bytes.Equal(keys.At(i), found); i++ {
-					stored[i] = len(iter.Value()) > 0
+					stored[i] = !rowgroup.IsTombstone(iter.Value())
 				}
 			}
 			return nil

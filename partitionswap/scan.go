@@ -3,10 +3,12 @@ package partitionswap
 import (
 	"bytes"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/rowgroup"
@@ -52,11 +54,29 @@ func (s *Snapshot) scan(ctx context.Context, name Name, q Query, yield func(arro
 		return err
 	}
 	for _, i := range leaves {
-		if more, err := s.leafReader(e, i).merge(ctx, schema, request, yield); !more {
+		if more, err := s.leafReader(e, i).scan(ctx, schema, request, yield); !more {
 			return err
 		}
 	}
 	return nil
+}
+
+var errEnough = errors.New("the reader wants no more")
+
+// scan yields the rows of the leaf, and reports whether it got to their end.
+func (r *leafReader) scan(ctx context.Context, schema *arrow.Schema, q chunkRequest, yield func(arrow.RecordBatch) bool) (more bool, _ error) {
+	err := r.merge(ctx, q, func(arrays []arrow.Array, rows int) error {
+		batch := array.NewRecordBatch(schema, arrays, int64(rows))
+		defer batch.Release()
+		if !yield(batch) {
+			return errEnough
+		}
+		return nil
+	}, nil)
+	if errors.Is(err, errEnough) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Get returns the row with a primary key as a batch of one, which the caller
@@ -78,7 +98,7 @@ func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, column
 		return nil, err
 	}
 	request.high = after(request.low)
-	_, err = s.leafReader(e, leaf).merge(ctx, schema, request, func(batch arrow.RecordBatch) bool {
+	_, err = s.leafReader(e, leaf).scan(ctx, schema, request, func(batch arrow.RecordBatch) bool {
 		batch.Retain()
 		row = batch
 		return false
@@ -87,7 +107,7 @@ func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, column
 }
 
 func (e *entry) plan(q Query) (schema *arrow.Schema, request chunkRequest, err error) {
-	schema, request = e.table.Schema(), chunkRequest{mem: q.Allocator, fields: e.shape.Columns}
+	schema, request = e.table.Schema(), chunkRequest{mem: q.Allocator, fields: e.shape.Fields[:len(e.table.Columns())]}
 	if request.mem == nil {
 		request.mem = memory.DefaultAllocator
 	}
@@ -99,7 +119,7 @@ func (e *entry) plan(q Query) (schema *arrow.Schema, request chunkRequest, err e
 		fields := make([]arrow.Field, len(columns))
 		request.fields = make([]rowgroup.Field, len(columns))
 		for i, c := range columns {
-			fields[i], request.fields[i] = schema.Field(c), e.shape.Columns[c]
+			fields[i], request.fields[i] = schema.Field(c), e.shape.Fields[c]
 		}
 		schema = arrow.NewSchema(fields, nil)
 	}

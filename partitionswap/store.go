@@ -15,7 +15,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime"
 	"sync"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -35,6 +37,8 @@ type Options struct {
 	CacheSize int64
 	// MaxTxSize is the most bytes of rows that a transaction holds in memory; by default 64 MiB.
 	MaxTxSize int64
+	// Workers is how many partitions are folded at once; by default, GOMAXPROCS.
+	Workers int
 	// Logger receives Pebble's messages and failures in the background; by default nothing does.
 	Logger *slog.Logger
 }
@@ -69,7 +73,7 @@ func Open(dir string, options Options) (_ *Store, err error) {
 		o.FS = vfs.Default
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	o.MaxTxSize = cmp.Or(o.MaxTxSize, 64<<20)
+	o.MaxTxSize, o.Workers = cmp.Or(o.MaxTxSize, 64<<20), cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	s.dir = directory{fs: o.FS, path: dir}
 	if s.lock, err = s.dir.claim(); err != nil {
 		return nil, err
@@ -82,7 +86,7 @@ func Open(dir string, options Options) (_ *Store, err error) {
 	if err := s.openPebble(); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", loaderr.Quote(dir), err)
 	}
-	return s, s.use(func(db *pebble.DB) error {
+	err = s.use(func(db *pebble.DB) error {
 		c, err := loadCatalog(db, &s.ids)
 		if err != nil {
 			return err
@@ -90,6 +94,10 @@ func Open(dir string, options Options) (_ *Store, err error) {
 		s.readers.publish(c, db)
 		return s.startSweeper(db, c)
 	})
+	if err == nil && s.readers.catalog().clone().expire(time.Now()) {
+		err = s.commit(func(*catalog) error { return nil })
+	}
+	return s, err
 }
 
 func (s *Store) openPebble() (err error) {

@@ -2,7 +2,10 @@ package partitionswap_test
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
-	"github.com/directload/directload/internal/sstfile"
 	"github.com/directload/directload/internal/testkit"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
@@ -162,29 +165,33 @@ func TestPartitionsAreAddedDroppedAndExchanged(t *testing.T) {
 // No statement deletes a row yet, so this writes the format's tombstones itself.
 func TestTombstonesHideOlderRows(t *testing.T) {
 	s := create(t, vfs.NewMem())
-	testkit.Check(t, write(s, plain, sinks.SSTable, "1=a 2=a 3=a"))
+	// The first run is too large to be folded with those after it.
+	noise := make([]byte, 1<<19)
+	_, _ = rand.Read(noise)
+	testkit.Check(t, write(s, plain, sinks.SSTable, "1=a 2=a 3=a"+hex.EncodeToString(noise)+" 4=a"))
 	for id := range 2 {
 		h, err := s.Begin(t.Context(), plain)
 		testkit.Check(t, err)
 		w, err := h.Write()
 		testkit.Check(t, err)
 		key, _ := h.Table().EncodeKey([]value.Datum{value.Of(id + 1)})
-		files := sstfile.NewSeries(w.SSTableOptions(), w.TempFile)
-		if id == 0 {
-			testkit.Check(t, w.Log(0, key, nil))
+		files := rowgroup.NewFiles(w.SSTableOptions(), w.TempFile)
+		ids, _ := value.Int64.Array(value.Of(id + 1))
+		flags, _ := value.Uint8.Array(value.Of(1))
+		texts, _ := value.String.Array(value.Null)
+		if shape := rowgroup.ShapeOf(h.Table()); id == 0 {
+			testkit.Check(t, w.Log(0, key, rowgroup.AppendRow(nil, []rowgroup.Field{rowgroup.Tombstone, shape.Key[0]}, column.OfAll([]arrow.Array{flags, ids}), 0)))
 		} else {
-			ids, _ := value.Int64.Array(value.Of(2))
-			flags, _ := value.Uint8.Array(value.Of(1))
-			texts, _ := value.String.Array(value.Null)
-			g := rowgroup.ShapeOf(h.Table()).NewEncoder().Encode([]arrow.Array{ids, flags}, []arrow.Array{ids, texts})[0]
-			testkit.Check(t, errors.Join(files.Set(rowgroup.GroupKeys.Key(w.Run(0), key), g.Keys), files.Set(rowgroup.GroupColumns.Key(w.Run(0), key), g.Columns)))
+			testkit.Check(t, files.Add(w.Run(0), shape.NewEncoder().Encode([]arrow.Array{ids, texts, flags})[0]))
 		}
 		written, err := files.Finish()
 		testkit.Check(t, errors.Join(err, w.Adopt(t.Context(), written, []partitionswap.Written{{Rows: 1, Replaces: 2}}), h.Swap(t.Context())))
 	}
-	want(t, now(s, plain), "3=a")
-	testkit.Check(t, write(s, plain, sinks.SSTable, "1=b 2=b"))
-	want(t, now(s, plain), "1=b 2=b 3=a")
+	want(t, now(s, plain), "3=a 4=a")
+	testkit.Check(t, errors.Join(write(s, plain, sinks.SSTable, "5=b"), write(s, plain, sinks.SSTable, "1=b")))
+	want(t, fmt.Sprint(now(s, plain), " in ", leafOf(s, plain).Runs), "1=b 3=a 4=a 5=b in 2")
+	testkit.Check(t, s.Fold(t.Context(), plain))
+	want(t, fmt.Sprint(now(s, plain), " in ", leafOf(s, plain).Runs), "1=b 3=a 4=a 5=b in 1")
 }
 
 func TestOnlyItsOwnDirectoryIsOpened(t *testing.T) {
@@ -200,7 +207,7 @@ func TestOnlyItsOwnDirectoryIsOpened(t *testing.T) {
 	s, err := partitionswap.Open(dir, partitionswap.Options{})
 	testkit.Check(t, err)
 	_, err = partitionswap.Open(dir, partitionswap.Options{})
-	if info, _ := os.Stat(dir); !errors.Is(err, partitionswap.ErrBusy) || info.Mode().Perm() != 0o700 {
+	if info, _ := os.Stat(dir); !errors.Is(err, partitionswap.ErrBusy) || !strings.Contains(err.Error(), fmt.Sprint("process ", os.Getpid())) || info.Mode().Perm() != 0o700 {
 		t.Errorf("a second Open gave %v; the mode is %v", err, info.Mode())
 	}
 	testkit.Check(t, s.Close())

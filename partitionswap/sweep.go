@@ -32,10 +32,8 @@ type garbage struct {
 func (s *Store) startSweeper(db *pebble.DB, c *catalog) error {
 	named := map[uint64]bool{}
 	for _, e := range c.tables {
-		for _, l := range e.leaves {
-			for _, r := range l.Runs {
-				named[r.ID] = true
-			}
+		for _, r := range e.runs() {
+			named[r.ID] = true
 		}
 	}
 	iter, err := db.NewIter(nil)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -22,6 +24,9 @@ type Tx struct {
 	rows    *pebble.Batch
 	created []run
 	ended   bool
+	// label and keepFor belong to the one write of a transaction that Store.Begin made.
+	label   *Label
+	keepFor time.Duration
 }
 
 // BeginTx starts a transaction. The caller must Commit or Rollback.
@@ -99,32 +104,48 @@ func (tx *Tx) Ended() bool { return tx.ended }
 
 // Commit publishes the transaction's writes in one step and releases its locks.
 // After a nil return they survive a crash.
-func (tx *Tx) Commit() error {
+func (tx *Tx) Commit() error { return tx.commit(context.Background(), 0) }
+
+// commit gives the transaction's label, if it has one, to a table.
+func (tx *Tx) commit(ctx context.Context, labelled uint64) error {
 	if tx.ended {
 		return errTxEnded
 	}
 	defer tx.end()
-	if len(tx.changed) == 0 {
+	if len(tx.changed) == 0 && tx.label == nil {
 		tx.store.retire(tx.created)
 		return nil
 	}
-	// After a failure the write may yet be on disk, so the runs stay for the next Open to judge.
-	kept := map[uint64]bool{}
-	err := tx.store.commit(tx.rows, func(c *catalog) error {
+	var undo *keptLoad
+	if now := time.Now().UTC(); tx.keepFor > 0 {
+		if undo = (&keptLoad{Time: now, Until: now.Add(tx.keepFor)}); tx.label != nil {
+			undo.Label = tx.label.Name
+		}
+	}
+	unnamed, tried := runSet(tx.created), false
+	err := tx.store.commitWith(tx.rows, func(c *catalog, db *pebble.DB, batch *pebble.Batch) error {
+		if tx.label != nil {
+			if err := tx.label.write(db, batch, labelled); err != nil {
+				return err
+			}
+		}
 		for name, changed := range tx.changed {
-			c.tables[name] = c.tables[name].withLeaves(changed)
+			c.tables[name] = c.tables[name].written(changed, undo)
 			for _, l := range changed {
 				for _, r := range l.Runs {
-					kept[r.ID] = true
+					delete(unnamed, r.ID)
 				}
 			}
 		}
+		tried = true
 		return nil
 	})
-	for _, r := range tx.created {
-		if err == nil && !kept[r.ID] {
-			tx.store.retire([]run{r})
-		}
+	// A write that was tried and failed may yet be on disk, so its runs stay for the next Open to judge.
+	if err == nil || !tried {
+		tx.store.retire(slices.Collect(maps.Values(unnamed)))
+	}
+	if err == nil {
+		tx.store.foldDue(ctx, tx.changed)
 	}
 	return err
 }

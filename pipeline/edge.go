@@ -13,9 +13,18 @@ type message struct {
 	split   *Split
 	rejects []rejection
 	size    int64
+	// handled, if set, is closed once the receiver is done with the message.
+	handled chan struct{}
+}
+
+func (m message) markHandled() {
+	if m.handled != nil {
+		close(m.handled)
+	}
 }
 
 func (m message) release() {
+	m.markHandled()
 	if m.batch != nil {
 		m.batch.Release()
 	}

@@ -174,7 +174,7 @@ func (g *Graph) closeOnce(inlet chan<- any) {
 func (g *Graph) number(b *Batch, next *Ordinal) *Batch {
 	defer b.Release()
 	if *next == 0 {
-		input, err := g.ledger.addInput("", 0)
+		input, err := g.ledger.addInput(Input{})
 		if err != nil {
 			g.Fail(err)
 		}

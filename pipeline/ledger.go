@@ -49,26 +49,35 @@ type rejection struct {
 	fatal   bool
 }
 
+// An Input is a file, or something else with lines, that a run reads.
+type Input struct {
+	Name string
+	// Size is the bytes that will be decoded, or -1. It serves to show progress.
+	Size int64
+	// Version changes whenever the content does, or is empty if nothing tells.
+	Version string
+}
+
 // A ledger knows a run's inputs, and judges its bad rows.
 type ledger struct {
 	inputsMu   sync.Mutex
-	inputs     []string
+	inputs     []Input
 	inputBytes int64
 
 	tallyMu   sync.Mutex
 	tolerated int64
 }
 
-func (l *ledger) addInput(name string, size int64) (int, error) {
+func (l *ledger) addInput(in Input) (int, error) {
 	l.inputsMu.Lock()
 	defer l.inputsMu.Unlock()
 	if len(l.inputs) == MaxInputs {
 		return 0, loaderr.New(loaderr.NotSupported, "A load may have at most %d inputs", MaxInputs)
 	}
-	if l.inputBytes += size; size < 0 || l.inputBytes < size {
+	if l.inputBytes += in.Size; in.Size < 0 || l.inputBytes < in.Size {
 		l.inputBytes = -1
 	}
-	l.inputs = append(l.inputs, name)
+	l.inputs = append(l.inputs, in)
 	return len(l.inputs) - 1, nil
 }
 
@@ -82,7 +91,7 @@ func (l *ledger) place(row Ordinal) (file string, line int64) {
 	l.inputsMu.Lock()
 	defer l.inputsMu.Unlock()
 	if input := int(row >> lineBits); input < len(l.inputs) {
-		file = l.inputs[input]
+		file = l.inputs[input].Name
 	}
 	return file, int64(row & (1<<lineBits - 1))
 }

@@ -118,6 +118,8 @@ func (a *actor) send(m message) bool {
 			m.batch = a.graph.number(m.batch, &a.nextOut)
 		}
 		element = m.batch
+		m.markHandled()
+		m.handled = nil
 		a.graph.outside.Add(int64(m.batch.Len()))
 	}
 	select {

@@ -57,10 +57,19 @@ func (o *Output) EmitSplit(s *Split) error {
 	return o.push(message{split: s, size: int64(len(s.Data))})
 }
 
+// hugeBatch is the least size of a batch whose sender waits until it has been
+// handled. Rows of many megabytes would otherwise fill every worker and edge.
+const hugeBatch = 8 << 20
+
 func (o *Output) push(m message) error {
+	if m.batch != nil && m.size > max(hugeBatch, o.actor.edge.maxSize) {
+		m.handled = make(chan struct{})
+	}
 	err := o.wait(func() bool { return o.actor.edge.push(o.current(), m) })
 	if err != nil {
 		m.release()
+	} else if m.handled != nil {
+		return o.wait(func() bool { <-m.handled; return o.actor.ctx.Err() == nil })
 	}
 	return err
 }
@@ -75,6 +84,9 @@ func (o *Output) current() *task {
 // wait times a wait, which reports false if the run has stopped.
 func (o *Output) wait(until func() bool) error {
 	start := time.Now()
+	if o.actor.ctx.Err() != nil {
+		o.actor.graph.suspect(o.actor.stage.Name, start.Sub(o.resumed))
+	}
 	ok := until()
 	resumed := time.Now()
 	o.actor.meter.spent(start.Sub(o.resumed), resumed.Sub(start))
@@ -188,10 +200,15 @@ func (o *Output) Allocator() memory.Allocator { return o.actor.graph.options.All
 // Count adds to the run's tally. Reject keeps Rejected itself.
 func (o *Output) Count(c Counts) { o.actor.meter.count(c) }
 
-// AddInput names a file, or another input with lines, and numbers it for
-// OrdinalOf. Its size in bytes, or -1, serves to show progress.
-func (o *Output) AddInput(name string, size int64) (int, error) {
-	return o.actor.graph.ledger.addInput(name, size)
+// AddInput numbers an input for OrdinalOf. A source adds all its inputs before it emits anything.
+func (o *Output) AddInput(in Input) (int, error) { return o.actor.graph.ledger.addInput(in) }
+
+// Inputs returns those added so far. Rows that came without ordinals have one with no name.
+func (o *Output) Inputs() []Input {
+	l := &o.actor.graph.ledger
+	l.inputsMu.Lock()
+	defer l.inputsMu.Unlock()
+	return slices.Clone(l.inputs)
 }
 
 // Place returns the file and line of a row.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
 )
@@ -20,17 +21,17 @@ func MemTable(hidden *partitionswap.Hidden) pipeline.Sink {
 		if err != nil {
 			return err
 		}
-		keyArrays := f.shape.KeyArrays(out.Allocator(), in.Record(), f.write.Run(leaf), out.Sequence())
-		defer column.Release(keyArrays)
-		keys, views := encoder.Encode(keyArrays), column.OfAll(in.Record().Columns())
+		arrays := f.shape.Arrays(out.Allocator(), in.Record(), f.write.Run(leaf), out.Sequence())
+		defer column.Release(arrays)
+		keys, views := encoder.Encode(f.shape.KeyOf(arrays)), column.OfAll(arrays)
 		keys.Data = slices.Clone(keys.Data)
 		var rows []byte
 		ends := make([]int, in.Len()+1)
 		for row := range in.Len() {
-			rows = f.shape.AppendRow(rows, views, row)
+			rows = rowgroup.AppendRow(rows, f.shape.Fields, views, row)
 			ends[row+1] = len(rows)
 		}
-		if _, err := f.enter(in, leaf, len(keys.Data)+len(rows), out); err != nil {
+		if err := f.enter(in, leaf, len(keys.Data)+len(rows), out); err != nil {
 			return err
 		}
 		for row := range in.Len() {

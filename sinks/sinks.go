@@ -49,18 +49,18 @@ func (f *filler) leafOf(in *pipeline.Batch) (int, error) {
 	return leaf, nil
 }
 
-// enter tallies the next batch, and reports whether it starts a leaf.
-func (f *filler) enter(in *pipeline.Batch, leaf int, size int, out *pipeline.Output) (starts bool, _ error) {
+// enter tallies the next batch.
+func (f *filler) enter(in *pipeline.Batch, leaf int, size int, out *pipeline.Output) error {
 	marks, last := in.Marks(), len(f.written)-1
 	if last >= 0 && cmp.Or(leaf-f.written[last].Leaf, bytes.Compare(marks.Keys.Value(0), f.lastKey)) <= 0 {
-		return false, errors.New("its batches are out of order: a flow after the sort must keep their order")
+		return errors.New("its batches are out of order: a flow after the sort must keep their order")
 	}
-	if starts = last < 0 || leaf > f.written[last].Leaf; starts {
+	if last < 0 || leaf > f.written[last].Leaf {
 		f.written, last = append(f.written, partitionswap.Written{Leaf: leaf}), last+1
 	}
 	w := &f.written[last]
 	w.Rows, w.Bytes, w.Replaces = w.Rows+int64(in.Len()), w.Bytes+int64(size), w.Replaces+int64(marks.Replaces)
 	f.lastKey = append(f.lastKey[:0], marks.Keys.Value(in.Len()-1)...)
 	out.Count(pipeline.Counts{Stored: int64(in.Len()), Displaced: int64(marks.Replaces)})
-	return starts, nil
+	return nil
 }

@@ -1,18 +1,12 @@
 package sinks
 
 import (
-	"cmp"
 	"context"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
-	"github.com/directload/directload/internal/sstfile"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
-	"github.com/directload/directload/table/value"
 )
 
 // SSTable returns the sink of the direct path. It encodes settled rows as row
@@ -26,33 +20,20 @@ func SSTable(hidden *partitionswap.Hidden) pipeline.Sink {
 	}
 }
 
-// A file ends with its partition, so that dropping that frees the file at once,
-// unless it is too small to be worth a sync of its own.
-const (
-	smallestFile = 1 << 20
-	largestFile  = 64 << 20
-)
-
 type sstableSink struct {
 	filler
-	keys, columns *sstfile.Series
-	workers       []sstableWorker
-	paths         []string
-}
-
-type sstableWorker struct {
-	groups *rowgroup.Encoder
-	keys   *value.KeyEncoder
+	files    *rowgroup.Files
+	encoders []*rowgroup.Encoder
+	paths    []string
 }
 
 func (s *sstableSink) open(_ context.Context, out *pipeline.Output) error {
 	if s.err != nil {
 		return s.err
 	}
-	s.keys = sstfile.NewSeries(s.write.SSTableOptions(), s.write.TempFile)
-	s.columns = sstfile.NewSeries(s.write.SSTableOptions(), s.write.TempFile)
+	s.files = rowgroup.NewFiles(s.write.SSTableOptions(), s.write.TempFile)
 	for range out.Workers() {
-		s.workers = append(s.workers, sstableWorker{s.shape.NewEncoder(), s.shape.NewKeyEncoder()})
+		s.encoders = append(s.encoders, s.shape.NewEncoder())
 	}
 	return nil
 }
@@ -62,51 +43,24 @@ func (s *sstableSink) process(_ context.Context, in *pipeline.Batch, out *pipeli
 	if err != nil {
 		return err
 	}
-	w, run := s.workers[out.Worker()], s.write.Run(leaf)
-	keyArrays := s.shape.KeyArrays(out.Allocator(), in.Record(), run, out.Sequence())
-	defer column.Release(keyArrays)
-	groups := w.groups.Encode(keyArrays, in.Record().Columns())
-	lastKeys, size := make([][]byte, len(groups)), 0
-	for i, g := range groups {
-		lastKeys[i], size = rowgroup.GroupKeys.Key(run, keyAt(w.keys, keyArrays, g.End-1)), size+len(g.Keys)+len(g.Columns)
+	arrays := s.shape.Arrays(out.Allocator(), in.Record(), s.write.Run(leaf), out.Sequence())
+	defer column.Release(arrays)
+	groups, size := s.encoders[out.Worker()].Encode(arrays), 0
+	for _, g := range groups {
+		size += g.Size()
 	}
 	return out.InOrder(func() error {
-		startsLeaf, err := s.enter(in, leaf, size, out)
-		if err != nil {
-			return err
+		err := s.enter(in, leaf, size, out)
+		for i := 0; i < len(groups) && err == nil; i++ {
+			err = s.files.Add(s.write.Run(leaf), groups[i])
 		}
-		for _, series := range [...]*sstfile.Series{s.keys, s.columns} {
-			if series.Size() >= largestFile || startsLeaf && series.Size() >= smallestFile {
-				series.Cut()
-			}
-		}
-		for i, g := range groups {
-			if err := s.keys.Set(lastKeys[i], g.Keys); err != nil {
-				return err
-			}
-			if err := s.columns.Set(rowgroup.GroupColumns.Key(run, lastKeys[i][rowgroup.PrefixSize:]), g.Columns); err != nil {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 }
 
-func keyAt(encoder *value.KeyEncoder, arrays []arrow.Array, row int) []byte {
-	sliced := make([]arrow.Array, len(arrays))
-	defer column.Release(sliced)
-	for i, a := range arrays {
-		sliced[i] = array.NewSlice(a, int64(row), int64(row+1))
-	}
-	return encoder.Encode(sliced).At(0)
-}
-
-func (s *sstableSink) finish(context.Context, *pipeline.Output) error {
-	s.columns.Cut()
-	keys, keysErr := s.keys.Finish()
-	columns, columnsErr := s.columns.Finish()
-	s.paths = append(append(s.paths, keys...), columns...)
-	return cmp.Or(keysErr, columnsErr)
+func (s *sstableSink) finish(context.Context, *pipeline.Output) (err error) {
+	s.paths, err = s.files.Finish()
+	return err
 }
 
 func (s *sstableSink) commit(ctx context.Context) error {
@@ -114,8 +68,8 @@ func (s *sstableSink) commit(ctx context.Context) error {
 }
 
 func (s *sstableSink) close() error {
-	if s.keys == nil {
+	if s.files == nil {
 		return nil
 	}
-	return cmp.Or(s.keys.Remove(), s.columns.Remove())
+	return s.files.Remove()
 }

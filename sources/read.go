@@ -75,11 +75,11 @@ func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
 	}
 	inputs := make([]int, len(objects))
 	for i, object := range objects {
-		size := object.Size
+		input := object.Input()
 		if r.Compression.of(object.Name) != Uncompressed {
-			size = UnknownSize
+			input.Size = UnknownSize
 		}
-		if inputs[i], err = out.AddInput(object.Name, size); err != nil {
+		if inputs[i], err = out.AddInput(input); err != nil {
 			return err
 		}
 	}

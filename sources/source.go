@@ -10,7 +10,10 @@ package sources
 
 import (
 	"context"
+	"fmt"
 	"io"
+
+	"github.com/directload/directload/pipeline"
 )
 
 // A Source is a set of files, or of objects in a store. It must be safe for concurrent use.
@@ -35,6 +38,15 @@ type Object struct {
 	Size int64
 	// Version is whatever lets Open notice a change, such as an ETag.
 	Version string
+}
+
+// Input describes the object to a run.
+func (o Object) Input() pipeline.Input {
+	in := pipeline.Input{Name: o.Name, Size: o.Size}
+	if o.Version != "" {
+		in.Version = fmt.Sprintf("%d bytes, %s", o.Size, o.Version)
+	}
+	return in
 }
 
 // UnknownSize is the Size of a stream, which can be read only once.

@@ -59,6 +59,10 @@ type Definition struct {
 	Partitioning Partitioning `json:"partitioning,omitzero"`
 	Mode         Mode         `json:"mode,omitempty"`
 	Comment      string       `json:"comment,omitempty"`
+	// Collation names what SQL gives to text columns that are added later.
+	Collation string `json:"collation,omitempty"`
+	// LastColumnID keeps the ID of a dropped column from being used again. Leave it to New.
+	LastColumnID uint32 `json:"lastColumnID"`
 }
 
 // A Column is a name, a type and the rules for missing values.
@@ -73,6 +77,9 @@ type Column struct {
 	Comment    string      `json:"comment,omitempty"`
 	// ID is what the column's values are stored under. Leave it zero: New assigns it.
 	ID uint32 `json:"id"`
+	// Added is set by Definition.AddColumn. Rows from before then have the value Initial.
+	Added   bool        `json:"added,omitempty"`
+	Initial value.Datum `json:"initial,omitzero"`
 }
 
 // A Method is a way to choose a partition.

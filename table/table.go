@@ -75,9 +75,9 @@ func (t *Table) checkColumns() error {
 	if len(t.def.Columns) > MaxColumns {
 		return loaderr.New(loaderr.TooManyColumns, "Too many columns: the limit is %d", MaxColumns)
 	}
-	var lastID uint32
+	lastID := &t.def.LastColumnID
 	for _, c := range t.def.Columns {
-		lastID = max(lastID, c.ID)
+		*lastID = max(*lastID, c.ID)
 	}
 	ids := map[uint32]bool{0: true}
 	for i := range t.def.Columns {
@@ -87,8 +87,8 @@ func (t *Table) checkColumns() error {
 		}
 		t.byName[t.def.Mode.Fold(c.Name)] = i
 		if ids[c.ID] {
-			lastID++
-			c.ID = lastID
+			*lastID++
+			c.ID = *lastID
 		}
 		ids[c.ID] = true
 		if err := c.check(); err != nil {
@@ -105,7 +105,7 @@ func (c *Column) check() error {
 	if c.DefaultNow && c.Type.Class() != value.ClassDatetime {
 		return loaderr.New(loaderr.BadDefault, "Invalid default for %s: only a DATETIME or TIMESTAMP takes the current time", loaderr.Quote(c.Name))
 	}
-	if _, err := c.Type.Array(c.Default); err != nil {
+	if _, err := c.Type.Array(c.Default, c.Initial); err != nil {
 		return loaderr.New(loaderr.BadDefault, "Invalid default for %s: %v", loaderr.Quote(c.Name), err)
 	}
 	return nil

@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,8 +16,9 @@ import (
 
 // directoryFlags are the flags of every command that opens a data directory.
 type directoryFlags struct {
-	Dir         string   `default:"directload-data" placeholder:"DIR" help:"The data directory, made by the first write (default: ${default})."`
-	MemoryLimit byteSize `placeholder:"SIZE" help:"The most memory to use, such as 256MiB (default: the cgroup's limit, or the machine's memory)."`
+	Dir         string        `default:"directload-data" placeholder:"DIR" help:"The data directory, made by the first write (default: ${default})."`
+	MemoryLimit byteSize      `placeholder:"SIZE" help:"The most memory to use, such as 256MiB (default: the cgroup's limit, or the machine's memory)."`
+	Wait        time.Duration `default:"1m" placeholder:"DURATION" help:"How long to wait for another process to release the directory (default: ${default})."`
 }
 
 type byteSize int64
@@ -30,7 +33,21 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 }
 
 func (f directoryFlags) open() (*sql.Engine, error) {
-	return sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap})
+	return sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap, Busy: f.waiter()})
+}
+
+// waiter says once whom it waits for, and pauses between tries until the time is up.
+func (f directoryFlags) waiter() func(error) bool {
+	var deadline time.Time
+	return func(busy error) bool {
+		if deadline.IsZero() && f.Wait > 0 {
+			deadline = time.Now().Add(f.Wait)
+			fmt.Fprintf(os.Stderr, "Waiting up to %v: %s\n", f.Wait, printable(busy.Error()))
+		}
+		left := time.Until(deadline)
+		time.Sleep(min(left, 50*time.Millisecond))
+		return left > 0
+	}
 }
 
 // limitHeap gives the collector what the memory limit leaves after the work

@@ -26,12 +26,12 @@ type loadCommand struct {
 
 	Table     string   `placeholder:"NAME" help:"The table, which is created if there is none (default: the name of the file)."`
 	Partition []string `placeholder:"NAMES" help:"Load only these partitions; a row of any other is a bad row."`
-	Overwrite bool     `help:"Replace the rows of the table, or of those partitions."`
 	DryRun    bool     `help:"Check everything, duplicates included, and change nothing."`
 	JSON      bool     `name:"json" help:"Print the outcome as one JSON object."`
 	Profile   bool     `help:"Print where the time went to standard error."`
 	databaseFlags
 	directoryFlags
+	refreshFlags
 
 	Key  []string     `group:"A new table" placeholder:"COLUMNS" help:"The primary key."`
 	Type []columnType `group:"A new table" placeholder:"COLUMN=TYPE" sep:"none" help:"Give a column a type, such as text or decimal(9,2). May be repeated."`
@@ -74,6 +74,7 @@ Examples:
   directload load orders.csv --key id
   directload load --table orders 'orders-*.csv.gz' --on-duplicate replace
   directload load --table sales --partition p2024 --overwrite 2024.parquet
+  directload load --table sales --overwrite --scope loaded --label day-31 --keep-previous 2d day-31.csv
   directload load --table orders export.csv --date-format DD/MM/YYYY --dry-run
   directload load --table orders new.csv --rejects bad.csv
   directload load --table events s3://logs/events/
@@ -105,6 +106,9 @@ func (c *loadCommand) load(out *outcome) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
 	report, err := fileload.Load(ctx, engine, request)
+	if refusal, ok := errors.AsType[*loaderr.Error](err); ok && (refusal.Code == loaderr.BadArgument || refusal.Code == loaderr.TooFewRows) {
+		refusal.Message = inFlags.Replace(refusal.Message)
+	}
 	if out.take(report); err == nil && report.Created {
 		out.Schema = session.Definition(report.Table)
 	}
@@ -117,12 +121,15 @@ func (c *loadCommand) request() (r fileload.Request, err error) {
 		Files: c.Files, Stdin: os.Stdin, Format: fileload.Format(c.Format), Compression: sources.Compression(strings.ToUpper(c.Compression)),
 		Database: c.database(), Table: c.Table, Key: c.Key, Types: map[string]value.Type{},
 		Load: directload.LoadOptions{
-			Partitions: c.Partition, Overwrite: c.Overwrite,
+			Partitions:  c.Partition,
 			OnDuplicate: map[string]table.OnDuplicate{"replace": table.Replace, "ignore": table.Ignore}[c.OnDuplicate],
 		},
 		Rules: match.Rules{DropUnknown: c.IgnoreExtra, AllowMissing: c.AllowMissing}, Rejects: c.Rejects, DryRun: c.DryRun,
 		Layout:    sniff.Hints{Delimiter: delimiter, NoQuotes: c.NoQuotes, Null: c.Null, Skip: c.Skip, NoHeader: c.Header != nil && !*c.Header},
 		HasHeader: c.Header != nil && *c.Header, Encoding: c.Encoding, Spelling: spelling.Reader{Null: c.Null, Round: c.Round}, Watch: progressBar(),
+	}
+	if err := c.apply(&r.Load); err != nil {
+		return r, err
 	}
 	for _, t := range c.Type {
 		r.Types[t.column] = t.Type

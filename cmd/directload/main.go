@@ -18,6 +18,7 @@ import (
 type commandLine struct {
 	Load   loadCommand   `cmd:"" help:"Load CSV, Parquet or JSON Lines into a table, with no SQL."`
 	Export exportCommand `cmd:"" help:"Write a table to a Parquet, CSV or JSON Lines file."`
+	Revert revertCommand `cmd:"" help:"Undo the latest load that had --keep-previous."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
 
 	Version    kong.VersionFlag `help:"Print the version."`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
@@ -25,6 +26,8 @@ type outcome struct {
 	Created bool   `json:"created"`
 	Schema  string `json:"schema,omitempty"`
 	Files   int    `json:"files"`
+	// AlreadyLoaded is when the load with this label and input happened.
+	AlreadyLoaded time.Time `json:"already_loaded,omitzero"`
 
 	Read     int64   `json:"read"`
 	Loaded   int64   `json:"loaded"`
@@ -55,6 +58,9 @@ func (o *outcome) take(r fileload.Report) {
 	s := r.Stats
 	o.report, o.Created, o.Files, o.Partitions, o.Notes = r, r.Created, r.Files, r.Partitions, r.Notes
 	o.Read, o.Loaded, o.Replaced, o.Skipped, o.Rejected, o.Empty = s.Read, s.Stored, s.Replaced+s.Displaced, s.Skipped, s.Rejected, s.Filtered
+	if s.AlreadyLoaded != nil {
+		o.AlreadyLoaded = s.AlreadyLoaded.Time
+	}
 	if o.Seconds = s.Elapsed.Seconds(); r.Table != nil {
 		o.Table = r.Table.Name()
 	}
@@ -76,7 +82,7 @@ func (o *outcome) print(err error, asJSON, profile bool) error {
 		o.describe(&out, &messages)
 	}
 	if profile {
-		messages.WriteString(shell.Profile(o.report.Stats))
+		messages.WriteString(shell.Profile(o.report.Stats.Stats))
 	}
 	_, _ = os.Stderr.WriteString(printable(messages.String())) // A lost message changes nothing.
 	_, printErr := os.Stdout.WriteString(printable(out.String()))
@@ -91,6 +97,11 @@ func (o *outcome) describe(out, messages *bytes.Buffer) {
 		fmt.Fprintf(messages, "Rejected: %v\n", bad)
 	}
 	if o.Error != nil {
+		return
+	}
+	if earlier := o.report.Stats.AlreadyLoaded; earlier != nil {
+		fmt.Fprintf(out, "Already loaded: label %s put %s from this input into %s at %s, so nothing was changed\n",
+			loaderr.Quote(earlier.Name), counted(earlier.Rows, "row"), loaderr.Quote(o.Table), earlier.Time.Format(time.RFC3339))
 		return
 	}
 	if o.Schema != "" {

@@ -49,7 +49,7 @@ func main() {
 	defer earlier.Close()
 
 	// A writer is a load that takes its rows as they come. This one locks only the north.
-	w, err := directload.NewWriter[stock](ctx, db, "stock", &directload.LoadOptions{Partitions: []string{"north"}, Overwrite: true})
+	w, err := directload.NewWriter[stock](ctx, db, "stock", &directload.LoadOptions{Partitions: []string{"north"}, Overwrite: directload.OverwriteNamed})
 	check(err)
 	defer w.Abort()
 	check(w.Write(stock{"no", "ski", 40}))

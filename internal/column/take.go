@@ -1,6 +1,8 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -44,17 +46,17 @@ func take[T Number](to, from []T, rows []int32) {
 }
 
 func takeBySlices(mem memory.Allocator, a arrow.Array, rows []int32) (arrow.Array, error) {
-	slices := []arrow.Array{array.NewSlice(a, 0, 0)}
-	defer func() { Release(slices) }()
+	parts := []arrow.Array{array.NewSlice(a, 0, 0)}
+	defer func() { Release(parts) }()
 	for from := 0; from < len(rows); {
 		to := from + 1
 		for to < len(rows) && rows[to] == rows[to-1]+1 {
 			to++
 		}
-		slices = append(slices, array.NewSlice(a, int64(rows[from]), int64(rows[to-1])+1))
+		parts = append(parts, array.NewSlice(a, int64(rows[from]), int64(rows[to-1])+1))
 		from = to
 	}
-	return array.Concatenate(slices, mem)
+	return array.Concatenate(parts, mem)
 }
 
 // TakeRecord is Take for every column of a record batch.
@@ -109,18 +111,55 @@ type Pick struct{ View, Row int32 }
 // Interleave gathers rows from views of one flat type into an array.
 func Interleave(mem memory.Allocator, t arrow.DataType, views []View, picks []Pick) arrow.Array {
 	b := New(mem, t, len(picks))
-	for i, pick := range picks {
-		v, row := &views[pick.View], int(pick.Row)
-		switch {
-		case v.Null(row):
-			b.PutNull(i)
-		case b.Width == 8:
-			*(*[8]byte)(b.Data[8*i:]) = [8]byte(v.Data[8*row:])
-		case b.Width == 4:
-			*(*[4]byte)(b.Data[4*i:]) = [4]byte(v.Data[4*row:])
-		default:
-			b.Put(i, v.Bytes(row))
+	switch b.Width {
+	case 8:
+		interleave(As[uint64](b.Data), views, picks)
+	case 4:
+		interleave(As[uint32](b.Data), views, picks)
+	case 0:
+		interleaveStrings(b, views, picks)
+	default:
+		for i, pick := range picks {
+			b.Put(i, views[pick.View].Bytes(int(pick.Row)))
+		}
+	}
+	if slices.ContainsFunc(views, func(v View) bool { return v.MayHaveNulls() }) {
+		for i, pick := range picks {
+			if views[pick.View].Null(int(pick.Row)) {
+				b.MarkNull(i)
+			}
 		}
 	}
 	return b.Finish()
+}
+
+func interleave[T Number](to []T, views []View, picks []Pick) {
+	from := make([][]T, len(views))
+	for i := range views {
+		from[i] = As[T](views[i].Data)
+	}
+	for i, pick := range picks {
+		to[i] = from[pick.View][pick.Row]
+	}
+}
+
+func interleaveStrings(b *Builder, views []View, picks []Pick) {
+	size, ends := int32(0), b.Offsets[1:][:len(picks)]
+	for i, pick := range picks {
+		offsets := views[pick.View].Offsets
+		size += offsets[pick.Row+1] - offsets[pick.Row]
+		ends[i] = size
+	}
+	b.Reserve(int(size))
+	at := 0
+	for i, pick := range picks {
+		v := &views[pick.View]
+		start, n := int(v.Offsets[pick.Row]), int(ends[i])-at
+		if n <= ShortMove && start+ShortMove <= len(v.Data) {
+			MoveShort(At(b.Data, at), At(v.Data, start))
+		} else {
+			copy(b.Data[at:], v.Data[start:start+n])
+		}
+		at += n
+	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/directload/directload/internal/fileload/spelling"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
-	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/match"
@@ -107,7 +106,7 @@ type Report struct {
 	Table   *table.Table
 	Created bool
 	Files   int
-	Stats   pipeline.Stats
+	Stats   directload.Result
 	// Partitions lists those in the load's scope. A table that has none counts as one.
 	Partitions []Partition
 	// Notes tell of choices that the user may want to overrule.

@@ -70,7 +70,7 @@ func TestExportsLoadBack(t *testing.T) {
 			testkit.Check(t, os.RemoveAll(path))
 			_, err := fileload.Export(context.Background(), d.DB, fileload.ExportRequest{Table: "t", File: path})
 			testkit.Check(t, err)
-			_, err = fileload.Load(context.Background(), d, fileload.Request{Files: []string{path}, Load: directload.LoadOptions{Overwrite: true}})
+			_, err = fileload.Load(context.Background(), d, fileload.Request{Files: []string{path}, Load: directload.LoadOptions{Overwrite: directload.OverwriteAll, AllowEmpty: true}})
 			rowtest.Equal(t, d.rows(t, "t"), err, want...)
 		}
 	})

@@ -4,6 +4,20 @@
 // cheaper to fault in.
 package osmem
 
+import "github.com/KimMachineGun/automemlimit/memlimit"
+
+// Limit returns the memory that the process may use: its cgroup's limit, or else the machine's.
+func Limit() int64 {
+	limit, err := memlimit.FromSystem()
+	if err != nil {
+		limit = 4 << 30
+	}
+	if group, err := memlimit.FromCgroup(); err == nil {
+		limit = min(limit, group)
+	}
+	return int64(limit)
+}
+
 // smallestMapping is the size below which a block comes from the heap.
 const smallestMapping = 1 << 20
 

@@ -10,11 +10,12 @@ import (
 	"github.com/directload/directload/internal/column"
 )
 
-// AppendRow appends the value of a logged row. For each column it holds the id
-// and then 0 for NULL, or 1 + the size and the bytes. An empty value is a tombstone.
-func (s *Shape) AppendRow(dst []byte, views []column.View, row int) []byte {
+// AppendRow appends the value of a logged row. For each field it holds the id
+// and then 0 for NULL, or 1 + the size and the bytes. A tombstone is the
+// Tombstone field followed by those of the key.
+func AppendRow(dst []byte, fields []Field, views []column.View, row int) []byte {
 	for i := range views {
-		dst = binary.AppendUvarint(dst, uint64(s.Columns[i].ID))
+		dst = binary.AppendUvarint(dst, uint64(fields[i].ID))
 		if views[i].Null(row) {
 			dst = append(dst, 0)
 		} else {
@@ -25,16 +26,22 @@ func (s *Shape) AppendRow(dst []byte, views []column.View, row int) []byte {
 	return dst
 }
 
-// DecodeRows returns some fields of logged rows. Those of a tombstone are null.
+// IsTombstone reports whether a logged row only deletes its key.
+func IsTombstone(row []byte) bool { return len(row) > 0 && uint32(row[0]) == Tombstone.ID }
+
+// DecodeRows returns some fields of logged rows.
 func DecodeRows(mem memory.Allocator, fields []Field, rows [][]byte) ([]arrow.Array, error) {
 	builders, byID := make([]*column.Builder, len(fields)), map[uint32]int{}
+	values, initial := make([][]byte, len(fields)), make([][]byte, len(fields))
 	for i, f := range fields {
 		builders[i], byID[f.ID] = column.New(mem, f.Arrow, len(rows)), i
 		defer builders[i].Discard()
+		if f.Initial != nil && f.Initial.IsValid(0) {
+			initial[i] = append([]byte{}, new(column.Of(f.Initial)).Bytes(0)...)
+		}
 	}
-	values := make([][]byte, len(fields))
 	for row, stored := range rows {
-		clear(values)
+		copy(values, initial)
 		r := reader{rest: stored}
 		for len(r.rest) > 0 {
 			id, size := uint32(r.count(math.MaxUint32)), r.count(mostBytes)
@@ -42,6 +49,8 @@ func DecodeRows(mem memory.Allocator, fields []Field, rows [][]byte) ([]arrow.Ar
 			if i, wanted := byID[id]; wanted && size > 0 {
 				values[i] = raw
 				r.require(builders[i].Width == 0 || builders[i].Width == len(raw))
+			} else if wanted {
+				values[i] = nil
 			}
 		}
 		if r.damaged {

@@ -38,46 +38,52 @@ func (s Space) Key(run uint64, rowKey []byte) []byte {
 	return append(binary.BigEndian.AppendUint64(key, run), rowKey...)
 }
 
-// The ids of the columns that are not the table's.
-const (
-	// TombstoneID is a byte in the key section, 1 for a row that deletes its key. Most groups lack it.
-	TombstoneID = 0
-	// A table without a primary key is keyed by the load and the row's place in it.
-	loadID, placeID = math.MaxUint32 - 1, math.MaxUint32
-)
-
-// A group has at most MaxRows rows, and passes MaxBytes only by its last row.
-const (
-	MaxRows  = 2048
-	MaxBytes = 512 << 10
-)
-
 // A Field is a stored column.
 type Field struct {
 	ID    uint32
 	Type  value.Type
 	Arrow arrow.DataType
+	// Initial, if set, holds the one value of the rows that were stored without the field.
+	Initial arrow.Array
 }
 
-// A Shape is how a table's columns are stored.
+func newField(id uint32, t value.Type, initial ...value.Datum) Field {
+	f := Field{ID: id, Type: t, Arrow: t.Arrow()}
+	if len(initial) > 0 {
+		f.Initial, _ = t.Array(initial...) // The table has checked it.
+	}
+	return f
+}
+
+// Tombstone is 1 in a row that only deletes its key. It lies in the key section, and most groups lack it.
+var Tombstone = newField(0, value.Uint8, value.Of(0))
+
+// A Shape is how a table's rows are stored.
 type Shape struct {
-	Columns []Field
-	// Key is the fields of the key section. If keyed, they are columns of the table.
-	Key   []Field
-	table *table.Table
+	// Fields are the table's columns. Without a primary key two more follow, which
+	// make the key: the number of the load, and the row's place in it.
+	Fields []Field
+	// Key is the fields of the key section, and key their indexes.
+	Key []Field
+	key []int
 }
 
 // ShapeOf returns the shape of a table.
 func ShapeOf(t *table.Table) *Shape {
-	s := &Shape{table: t}
-	for i, c := range t.Columns() {
-		s.Columns = append(s.Columns, Field{c.ID, c.Type, t.Schema().Field(i).Type})
+	s := &Shape{key: t.Key()}
+	for _, c := range t.Columns() {
+		if c.Added {
+			s.Fields = append(s.Fields, newField(c.ID, c.Type, c.Initial))
+		} else {
+			s.Fields = append(s.Fields, newField(c.ID, c.Type))
+		}
 	}
-	for _, i := range t.Key() {
-		s.Key = append(s.Key, s.Columns[i])
+	if len(s.key) == 0 {
+		s.key = []int{len(s.Fields), len(s.Fields) + 1}
+		s.Fields = append(s.Fields, newField(math.MaxUint32-1, value.Uint64), newField(math.MaxUint32, value.Uint64))
 	}
-	if len(s.Key) == 0 {
-		s.Key = []Field{{loadID, value.Uint64, arrow.PrimitiveTypes.Uint64}, {placeID, value.Uint64, arrow.PrimitiveTypes.Uint64}}
+	for _, i := range s.key {
+		s.Key = append(s.Key, s.Fields[i])
 	}
 	return s
 }
@@ -91,15 +97,17 @@ func (s *Shape) NewKeyEncoder() *value.KeyEncoder {
 	return value.NewKeyEncoder(types, value.NoNulls)
 }
 
-// KeyArrays returns the Key fields of the rows of a batch, which the caller
-// releases. Without a primary key they are made from the number of the load
-// and that of the batch in it.
-func (s *Shape) KeyArrays(mem memory.Allocator, record arrow.RecordBatch, load uint64, batch int64) []arrow.Array {
-	if key := s.table.Key(); len(key) > 0 {
-		arrays := table.Pick(record.Columns(), key)
-		for _, a := range arrays {
-			a.Retain()
-		}
+// KeyOf picks the Key fields from arrays of all Fields.
+func (s *Shape) KeyOf(arrays []arrow.Array) []arrow.Array { return table.Pick(arrays, s.key) }
+
+// Arrays returns the Fields of a batch of the table's rows, which the caller
+// releases. load and batch number the load, and the batch in it.
+func (s *Shape) Arrays(mem memory.Allocator, record arrow.RecordBatch, load uint64, batch int64) []arrow.Array {
+	arrays := slices.Clone(record.Columns())
+	for _, a := range arrays {
+		a.Retain()
+	}
+	if len(arrays) == len(s.Fields) {
 		return arrays
 	}
 	rows := int(record.NumRows())
@@ -107,65 +115,17 @@ func (s *Shape) KeyArrays(mem memory.Allocator, record arrow.RecordBatch, load u
 	for row := range rows {
 		column.As[uint64](loads.Data)[row], column.As[uint64](places.Data)[row] = load, uint64(batch)<<32|uint64(row)
 	}
-	return []arrow.Array{loads.Finish(), places.Finish()}
+	return append(arrays, loads.Finish(), places.Finish())
 }
 
-// A Group is rows in key order, encoded.
-type Group struct {
-	// End is the index after its last row in what was encoded.
-	End           int
-	Keys, Columns []byte
-}
-
-// An Encoder makes row groups. It serves one goroutine.
-type Encoder struct {
-	encoder
-	keyIDs, otherIDs []uint32
-	others           []int
-	buffer           []byte
-}
-
-// NewEncoder returns an Encoder for the shape.
-func (s *Shape) NewEncoder() *Encoder {
-	e := &Encoder{}
-	for _, f := range s.Key {
-		e.keyIDs = append(e.keyIDs, f.ID)
-	}
-	e.keyIDs = append(e.keyIDs, TombstoneID)
-	for i, f := range s.Columns {
-		if !slices.Contains(s.table.Key(), i) {
-			e.others, e.otherIDs = append(e.others, i), append(e.otherIDs, f.ID)
+// Covers reports whether a group is well formed, and holds no column that has been dropped.
+func (s *Shape) Covers(g Group) bool {
+	section, err := Parse(g.Columns)
+	held := 0
+	for _, f := range s.Fields {
+		if section.Has(f.ID) {
+			held++
 		}
 	}
-	return e
-}
-
-// Encode cuts rows into groups of about equal size, which last until the next
-// call. keys is their KeyArrays, perhaps followed by an array of tombstone flags.
-func (e *Encoder) Encode(keys, columns []arrow.Array) (groups []Group) {
-	views := column.OfAll(append(slices.Clone(keys), table.Pick(columns, e.others)...))
-	sliced := make([]column.View, len(views))
-	slice := func(from, to int) (size int) {
-		for i := range views {
-			sliced[i] = views[i].Slice(from, to)
-			size += sliced[i].Size()
-		}
-		return size
-	}
-	e.buffer = e.buffer[:0]
-	for from, rows := 0, keys[0].Len(); from < rows; {
-		left := rows - from
-		n := left / ((left + MaxRows - 1) / MaxRows)
-		for slice(from, from+n-1) > MaxBytes {
-			n = (n + 1) / 2
-		}
-		slice(from, from+n)
-		start := len(e.buffer)
-		e.buffer = e.appendSection(e.buffer, n, e.keyIDs, sliced[:len(keys)])
-		middle := len(e.buffer)
-		e.buffer = e.appendSection(e.buffer, n, e.otherIDs, sliced[len(keys):])
-		from += n
-		groups = append(groups, Group{from, e.buffer[start:middle], e.buffer[middle:]})
-	}
-	return groups
+	return err == nil && held == len(section.columns)
 }

@@ -70,9 +70,9 @@ func TestEveryEncodingRoundTrips(t *testing.T) {
 		mem, rows := testkit.Allocator(t), rapid.SampledFrom([]int{1, 2, 9, 130, 2049, 5000}).Draw(t, "rows")
 		arrays := randomRows(rapid.Uint64().Draw(t, "seed"), rows)
 		start := 0
-		for _, g := range shape.NewEncoder().Encode(arrays[:1], arrays) {
-			from := rapid.IntRange(0, g.End-start-1).Draw(t, "from")
-			for i, f := range shape.Columns {
+		for _, g := range shape.NewEncoder().Encode(arrays) {
+			from := rapid.IntRange(0, g.Rows-1).Draw(t, "from")
+			for i, f := range shape.Fields {
 				section, err := rowgroup.Parse([][]byte{g.Keys, g.Columns}[min(i, 1)])
 				testkit.Check(t, err)
 				for _, part := range [][2]int{{0, section.Rows}, {from, from + 1}, {from, section.Rows}} {
@@ -81,10 +81,10 @@ func TestEveryEncodingRoundTrips(t *testing.T) {
 					checkEqual(t, "group", a, arrays[i], start+part[0], start+part[1])
 				}
 			}
-			if g.End-start > rowgroup.MaxRows {
-				t.Fatalf("a group has %d rows", g.End-start)
+			if g.Rows > rowgroup.MaxRows {
+				t.Fatalf("a group has %d rows", g.Rows)
 			}
-			start = g.End
+			start += g.Rows
 		}
 
 		// Rows are packed a few at a time, so that the layout widens on the way.
@@ -96,11 +96,11 @@ func TestEveryEncodingRoundTrips(t *testing.T) {
 				part[i] = array.NewSlice(a, int64(from), int64(to))
 			}
 			for i, size := range packer.Reset(part, to-from) {
-				logged[from+i], packed[from+i] = shape.AppendRow(nil, views, from+i), make([]byte, size, size+column.Slack)
+				logged[from+i], packed[from+i] = rowgroup.AppendRow(nil, shape.Fields, views, from+i), make([]byte, size, size+column.Slack)
 				packer.Pack(packed[from+i], i)
 			}
 		}
-		decoded, err := rowgroup.DecodeRows(mem, shape.Columns, logged)
+		decoded, err := rowgroup.DecodeRows(mem, shape.Fields, logged)
 		testkit.Check(t, err)
 		for i, unpacked := range layout.Unpack(mem, packed) {
 			checkEqual(t, "logged", decoded[i], arrays[i], 0, rows)
@@ -113,7 +113,7 @@ func FuzzDamageIsAnErrorOrWellFormed(f *testing.F) {
 	shape, r := rowgroup.ShapeOf(wide), rand.New(rand.NewPCG(1, 1))
 	for seed := range uint64(10) {
 		arrays := randomRows(seed, 12)
-		stored := shape.NewEncoder().Encode(arrays[:1], arrays)[0].Columns
+		stored := shape.NewEncoder().Encode(arrays)[0].Columns
 		for range 60 {
 			damaged := slices.Clone(stored)
 			damaged[r.IntN(len(damaged))] ^= 1 << r.IntN(8)
@@ -123,9 +123,9 @@ func FuzzDamageIsAnErrorOrWellFormed(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, stored []byte) {
 		mem := testkit.Allocator(t)
-		arrays, _ := rowgroup.DecodeRows(mem, shape.Columns, [][]byte{stored})
+		arrays, _ := rowgroup.DecodeRows(mem, shape.Fields, [][]byte{stored})
 		if section, err := rowgroup.Parse(stored); err == nil {
-			for _, field := range shape.Columns {
+			for _, field := range shape.Fields {
 				if a, err := section.Decode(mem, field.ID, field.Arrow, section.Rows/2, section.Rows); err == nil {
 					arrays = append(arrays, a)
 				}

@@ -77,6 +77,7 @@ func (x *execution) define(statement *syntax.CreateTable, rule textRule) (def ta
 	if rule, err = rule.withOptions(statement.Options); err != nil {
 		return def, err
 	}
+	def.Collation = string(rule)
 	for _, option := range statement.Options {
 		if option.Comment != nil {
 			def.Comment = string(*option.Comment)

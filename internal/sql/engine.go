@@ -32,6 +32,8 @@ type Config struct {
 	Options directload.Options
 	// ChunkSize is that of sources.ReadOptions, for LOAD DATA.
 	ChunkSize int
+	// Busy, if set, is told that another process holds the directory, and reports whether to try again.
+	Busy func(error) bool
 	// Resized, if set, is called when the database opens and when its work area changes.
 	Resized func(*directload.DB)
 }
@@ -92,6 +94,9 @@ func (e *Engine) writer() (*directload.DB, error) {
 	defer e.opening.Unlock()
 	if e.stored.Load() == nil {
 		db, err := directload.Open(e.config.Dir, &e.config.Options)
+		for errors.Is(err, partitionswap.ErrBusy) && e.config.Busy != nil && e.config.Busy(err) {
+			db, err = directload.Open(e.config.Dir, &e.config.Options)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -46,7 +46,7 @@ func (x *execution) loadFiles(statement *syntax.LoadFiles) error {
 	if err != nil {
 		return err
 	}
-	options.Labels = x.labels(into, "direct load insert", string(statement.Location), len(plan.fields), len(plan.fields))
+	options.Notes = x.labels(into, "direct load insert", string(statement.Location), len(plan.fields), len(plan.fields))
 	stats, err := x.bulkLoad(into, input, options)
 	x.reportInserted(stats)
 	return err

@@ -25,6 +25,7 @@ func (x *execution) insert(statement *syntax.Insert) error {
 		return err
 	}
 	columns := statement.Columns
+	into.overwrite = statement.Overwrite
 	if statement.Set != nil {
 		if columns != nil {
 			return loaderr.New(loaderr.Syntax, "Syntax error: INSERT ... SET takes no list of columns")
@@ -58,7 +59,7 @@ func (x *execution) insertQuery(into target, columns []string, plan func() (*sel
 	if err != nil {
 		return err
 	}
-	options.Labels = x.labels(into, "direct load insert", "", len(columns), 0)
+	options.Notes = x.labels(into, "direct load insert", "", len(columns), 0)
 	stats, err := x.bulkLoad(into, func(t *table.Table, spelling value.Options) *pipeline.Pipeline {
 		rows, err := plan()
 		if err == nil && len(rows.Columns()) != len(columns) {

@@ -24,6 +24,7 @@ type target struct {
 	table           *table.Table
 	partitions      []string
 	replace, ignore bool
+	overwrite       bool
 	// standsAlone keeps the load out of any transaction, whatever autocommit says.
 	standsAlone bool
 }
@@ -57,7 +58,28 @@ func (x *execution) loadOptions(into target) (*directload.LoadOptions, error) {
 	case into.ignore:
 		options.OnDuplicate = table.Ignore
 	}
+	if into.overwrite {
+		return options, x.overwriting(into, options)
+	}
 	return options, nil
+}
+
+// overwriting makes options those of INSERT OVERWRITE, which is always direct and never falls back.
+func (x *execution) overwriting(into target, options *directload.LoadOptions) error {
+	switch hints := x.parsed.Hints; {
+	case hints.Direct, hints.NoDirect:
+		return syntax.NotSupported("INSERT OVERWRITE with the hint append, direct or no_direct")
+	case into.replace, into.ignore:
+		return syntax.NotSupported("OVERWRITE with REPLACE or IGNORE")
+	case x.inTransaction():
+		return syntax.NotSupported("INSERT OVERWRITE inside a transaction, or with autocommit off,")
+	case into.namesHashed():
+		return syntax.NotSupported("INSERT OVERWRITE of named HASH or KEY partitions")
+	}
+	if options.Logged, options.AllowEmpty, options.Overwrite = false, true, directload.OverwriteNamed; len(into.partitions) == 0 {
+		options.Overwrite = directload.OverwriteAll
+	}
+	return nil
 }
 
 // askedForDirect tells whether a hint chooses the direct path.
@@ -66,8 +88,8 @@ func (x *execution) askedForDirect() bool { return x.parsed.Hints.Direct && !x.p
 // bulkOptions is loadOptions for LOAD DATA and for queries, which may take the direct path.
 func (x *execution) bulkOptions(into target) (*directload.LoadOptions, error) {
 	options, err := x.loadOptions(into)
-	if err != nil {
-		return nil, err
+	if err != nil || into.overwrite {
+		return options, err
 	}
 	hints, mode := x.parsed.Hints, x.engine.global(varLoadMode)
 	wanted := x.askedForDirect() || !hints.NoDirect && mode != loadModeDisabled
@@ -77,6 +99,7 @@ func (x *execution) bulkOptions(into target) (*directload.LoadOptions, error) {
 			return nil, err
 		}
 	}
+	options.Fold = hints.Method == syntax.MethodFull && !options.Logged
 	switch named := into.replace || into.ignore; {
 	case hints.Method == syntax.MethodInc && into.replace:
 		return nil, syntax.NotSupported("REPLACE with the method 'inc' (use 'inc_replace')")
@@ -107,7 +130,8 @@ func (x *execution) write(into target, input directload.Input, options *directlo
 	if !into.standsAlone {
 		options.Tx = x.joinTransaction(db.Store())
 	}
-	stats, err := db.In(into.name.Database).Load(x.ctx, into.name.Table, input, options)
+	result, err := db.In(into.name.Database).Load(x.ctx, into.name.Table, input, options)
+	stats := result.Stats
 	x.outcome.Rows = stats.Stored + stats.Replaced + deleted(stats)
 	return stats, err
 }

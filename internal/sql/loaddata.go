@@ -37,7 +37,7 @@ func (x *execution) loadData(statement *syntax.Load) error {
 			return err
 		}
 	}
-	options.Labels = x.labels(into, "direct load", string(statement.Files), plan.columnCount(), len(plan.fields))
+	options.Notes = x.labels(into, "direct load", string(statement.Files), plan.columnCount(), len(plan.fields))
 	stats, err := x.bulkLoad(into, plan.input, options)
 	x.outcome.Info = fmt.Sprintf("Records: %d  Deleted: %d  Skipped: %d  Warnings: %d", stats.Read, deleted(stats), stats.Skipped, x.raised.count)
 	return err

@@ -33,14 +33,14 @@ type job struct{ directload.Job }
 
 func (x *execution) jobs() (jobs []job) {
 	for _, j := range x.engine.reader().Jobs() {
-		if j.Table.Database.Mode == x.mode && j.Options.Labels[labelOperation] != "" {
+		if j.Table.Database.Mode == x.mode && j.Options.Notes[labelOperation] != "" {
 			jobs = append(jobs, job{j})
 		}
 	}
 	return jobs
 }
 
-func (j job) label(name string) value.Datum { return datum(j.Options.Labels[name]) }
+func (j job) label(name string) value.Datum { return datum(j.Options.Notes[name]) }
 
 // stage returns the figures of the named stage, which are zero until it starts.
 func (j job) stage(name string) pipeline.StageStats {

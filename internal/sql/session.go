@@ -147,6 +147,10 @@ func (x *execution) dispatch() (kind string, run func() error) {
 		return "ALTER TABLE", with(x.alterTable, s.AlterTable)
 	case s.Truncate != nil:
 		return "TRUNCATE", with(x.alterTable, &syntax.AlterTable{Table: *s.Truncate, Truncate: true})
+	case s.Rename != nil:
+		return "RENAME TABLE", with(x.renameTables, s.Rename)
+	case s.Optimize != nil:
+		return "OPTIMIZE TABLE", with(x.optimizeTables, s.Optimize)
 	case s.Set != nil:
 		return "SET", with(x.set, s.Set)
 	case s.AlterSettings != nil:

@@ -158,6 +158,12 @@ func (x *execution) alterTable(statement *syntax.AlterTable) error {
 			return err
 		}
 		return store.AddPartitions(x.ctx, name, added...)
+	case statement.Columns != nil:
+		return x.alterColumns(store, name, statement.Columns)
+	case statement.Optimize != nil:
+		return store.Fold(x.ctx, name, statement.Optimize...)
+	case statement.RenameTo != nil:
+		return x.renameTables([]*syntax.Renaming{{From: statement.Table, To: *statement.RenameTo}})
 	case statement.Exchange != nil:
 		other, err := x.tableName(statement.Exchange.With)
 		if err != nil {

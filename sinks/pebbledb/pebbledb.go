@@ -15,6 +15,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
 
+	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/sstfile"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/spill"
@@ -32,7 +33,7 @@ type Config struct {
 	OnDuplicate table.OnDuplicate
 	// Replace, if set, is a span whose old keys are deleted in the same step.
 	Replace *pebble.KeyRange
-	// Memory bounds the sort; by default 256 MiB.
+	// Memory bounds the sort; by default 5% of the cgroup's or the machine's memory, as a work area is.
 	Memory int64
 	// TempDir is where the sort spills and SSTables are written, in a folder of
 	// their own; by default os.TempDir. On the database's disk, ingestion copies nothing.
@@ -82,7 +83,7 @@ func (s *sink) open(_ context.Context, out *pipeline.Output) error {
 	if comparer.Name != pebble.DefaultComparer.Name {
 		order = &spill.Order{Compare: comparer.Compare, Abbreviate: comparer.AbbreviatedKey}
 	}
-	s.area = spill.NewArea(cmp.Or(s.Memory, 256<<20), s.Options.FS, s.folder)
+	s.area = spill.NewArea(cmp.Or(s.Memory, osmem.Limit()/20), s.Options.FS, s.folder)
 	s.records = s.area.NewSorter(out.Workers(), order)
 	return nil
 }

@@ -60,7 +60,9 @@ func (r *reading) produce(ctx context.Context, source sources.Source, out *pipel
 	}
 	inputs := make([]int, len(objects))
 	for i, object := range objects {
-		if inputs[i], err = out.AddInput(object.Name, sources.UnknownSize); err != nil {
+		input := object.Input()
+		input.Size = sources.UnknownSize
+		if inputs[i], err = out.AddInput(input); err != nil {
 			return err
 		}
 	}

@@ -105,15 +105,32 @@ type Part struct {
 	Options []*TableOption `parser:"@@*"`
 }
 
-// AlterTable changes the partitions of a table. DISABLE KEYS and ENABLE KEYS set no field but Table.
+// AlterTable changes the partitions, columns or name of a table. DISABLE KEYS and ENABLE KEYS set no field but Table.
 type AlterTable struct {
 	Table    TableName    `parser:"'TABLE' @@"`
 	Add      []*Partition `parser:"( (?= 'ADD' 'PARTITION') 'ADD' 'PARTITION' ('(' 'PARTITION' @@ (',' 'PARTITION' @@)* ')' | @@ (',' 'PARTITION' @@)*)"`
 	Drop     bool         `parser:"| (?= ('DROP' | 'TRUNCATE') ('PARTITION' | 'SUBPARTITION')) ( @'DROP'"`
 	Truncate bool         `parser:"  | @'TRUNCATE' ) ('PARTITION' | 'SUBPARTITION')"`
 	// Names is empty for ALL.
-	Names    Names     `parser:"  ('ALL' | '(' @Ident (',' @Ident)* ')' | @Ident (',' @Ident)*) ('UPDATE' 'GLOBAL' 'INDEXES')?"`
-	Exchange *Exchange `parser:"| @@ | ('DISABLE' | 'ENABLE') 'KEYS' )"`
+	Names    Names           `parser:"  ('ALL' | '(' @Ident (',' @Ident)* ')' | @Ident (',' @Ident)*) ('UPDATE' 'GLOBAL' 'INDEXES')?"`
+	Exchange *Exchange       `parser:"| @@ | ('DISABLE' | 'ENABLE') 'KEYS'"`
+	RenameTo *TableName      `parser:"| 'RENAME' (?! 'COLUMN' | 'INDEX' | 'KEY' | 'PARTITION') ('TO' | 'AS')? @@"`
+	Optimize Names           `parser:"| 'OPTIMIZE' ('PARTITION' | 'SUBPARTITION') @Ident (',' @Ident)*"`
+	Columns  []*ColumnChange `parser:"| @@ (',' @@)* )"`
+}
+
+// A ColumnChange adds columns or drops some. ALGORITHM and LOCK are read and dropped, since no row is touched.
+type ColumnChange struct {
+	Add   []*Column `parser:"  'ADD' (?! 'PRIMARY' | 'CONSTRAINT' | 'INDEX' | 'KEY' | 'UNIQUE' | 'FULLTEXT' | 'SPATIAL' | 'FOREIGN' | 'CHECK') 'COLUMN'? ( '(' @@ (',' @@)* ')' | @@"`
+	First bool      `parser:"  ( @'FIRST'"`
+	After Name      `parser:"  | 'AFTER' @Ident )? )"`
+	Drop  Names     `parser:"| 'DROP' (?! 'PRIMARY' | 'CONSTRAINT' | 'INDEX' | 'KEY' | 'FOREIGN' | 'CHECK') 'COLUMN'? (@Ident | '(' @Ident (',' @Ident)* ')') | ('ALGORITHM' | 'LOCK') '='? (Ident | 'DEFAULT')"`
+}
+
+// A Renaming is one pair of RENAME TABLE.
+type Renaming struct {
+	From TableName `parser:"@@"`
+	To   TableName `parser:"'TO' @@"`
 }
 
 // Exchange is EXCHANGE PARTITION.

@@ -26,8 +26,8 @@ type refusal struct {
 // refusedStatements are matched against the start of a statement that did not parse.
 var refusedStatements = []refusal{
 	{phrases: "UPDATE,DELETE,MERGE,CALL,DO,GRANT,REVOKE,SAVEPOINT,RELEASE SAVEPOINT,ROLLBACK TO,PREPARE,EXECUTE,DEALLOCATE,XA," +
-		"RENAME TABLE,OPTIMIZE,ANALYZE,REPAIR,CHECK TABLE,CHECKSUM,FLUSH,FLASHBACK,PURGE,KILL,HANDLER,EXPLAIN,DECLARE,COMMENT ON," +
-		"LOAD XML,INSERT OVERWRITE,INSERT ALL,INSERT FIRST,SET PASSWORD,SET ROLE,ALTER DATABASE,ALTER USER,ALTER TENANT"},
+		"ANALYZE,REPAIR,CHECK TABLE,CHECKSUM,FLUSH,FLASHBACK,PURGE,KILL,HANDLER,EXPLAIN,DECLARE,COMMENT ON," +
+		"LOAD XML,INSERT ALL,INSERT FIRST,SET PASSWORD,SET ROLE,ALTER DATABASE,ALTER USER,ALTER TENANT"},
 	{phrases: "DESC SELECT,DESCRIBE SELECT", feature: "EXPLAIN"},
 	{phrases: "SOURCE", feature: "SOURCE (give the file as standard input)"},
 	{phrases: "WITH", feature: "A common table expression (WITH)"},
@@ -46,10 +46,10 @@ var refusedClauses = []refusal{
 	{verbs: "SELECT", phrases: ":=", feature: "Assigning a variable in a query"},
 	{verbs: "SELECT", phrases: "DUMPFILE,MAX_FILE_SIZE"},
 	{verbs: "LOAD", phrases: "LOG ERRORS", feature: "LOG ERRORS with INFILE (use the hint direct(true, N))"},
-	{verbs: "CREATE ALTER DROP", phrases: "INDEX,KEY,UNIQUE,FULLTEXT,SPATIAL", feature: "A secondary index"},
-	{verbs: "CREATE ALTER", phrases: "FOREIGN,REFERENCES", feature: "A foreign key"},
-	{verbs: "CREATE ALTER", phrases: "CHECK", feature: "A CHECK constraint"},
-	{verbs: "CREATE", phrases: "GENERATED,AS (", feature: "A generated or identity column"},
+	{verbs: "CREATE ALTER DROP", phrases: "INDEX,KEY,UNIQUE,ADD INDEX,ADD KEY,ADD UNIQUE,ADD FULLTEXT,DROP INDEX,DROP KEY,FULLTEXT,SPATIAL", feature: "A secondary index"},
+	{verbs: "CREATE ALTER", phrases: "FOREIGN,ADD FOREIGN,DROP FOREIGN,REFERENCES", feature: "A foreign key"},
+	{verbs: "CREATE ALTER", phrases: "CHECK,ADD CHECK,DROP CHECK", feature: "A CHECK constraint"},
+	{verbs: "CREATE ALTER", phrases: "GENERATED,AS (", feature: "A generated or identity column"},
 	{verbs: "CREATE", phrases: "AUTO_INCREMENT,LINEAR HASH,LINEAR KEY,INVISIBLE,TTL"},
 	{verbs: "CREATE", phrases: "INTERVAL", feature: "Interval partitioning"},
 	{verbs: "CREATE DROP", phrases: "TEMPORARY,GLOBAL TEMPORARY", feature: "A temporary table"},
@@ -59,8 +59,8 @@ var refusedClauses = []refusal{
 	{verbs: "CREATE ALTER DROP", phrases: "VIEW,MATERIALIZED,OR REPLACE VIEW,ALGORITHM", feature: "A view"},
 	{verbs: "CREATE ALTER DROP", phrases: "DEFINER,PROCEDURE,FUNCTION,PACKAGE,EVENT,OR REPLACE", feature: "A trigger, view or stored program"},
 	{verbs: "CREATE DROP", phrases: "USER,ROLE,TENANT,TABLEGROUP,TABLESPACE,SYNONYM"},
-	{verbs: "ALTER", phrases: "ADD,DROP,MODIFY,CHANGE,RENAME,ALTER,CONVERT,REORGANIZE,COALESCE,SPLIT,REMOVE,PARTITION BY,ENGINE,COMMENT,AUTO_INCREMENT",
-		feature: "ALTER TABLE, other than to add, drop, truncate or exchange partitions,"},
+	{verbs: "ALTER", phrases: "PRIMARY,ADD PRIMARY,DROP PRIMARY,CONSTRAINT,ADD CONSTRAINT,DROP CONSTRAINT,MODIFY,CHANGE,RENAME,COLUMN,ALTER,CONVERT,REORGANIZE,COALESCE,SPLIT,REMOVE,PARTITION BY,ENGINE,COMMENT,AUTO_INCREMENT",
+		feature: "This form of ALTER TABLE"},
 	{verbs: "ALTER", phrases: "MAJOR FREEZE,MINOR FREEZE"},
 	{verbs: "SHOW", phrases: "PROCESSLIST,STATUS,TABLE STATUS,INDEX,INDEXES,KEYS,GRANTS,TRIGGERS,ENGINES,COLLATION,CHARSET,CHARACTER SET,VIEW",
 		feature: "This form of SHOW"},

@@ -21,6 +21,8 @@ type Statement struct {
 	AlterSettings  *AlterSettings  `parser:"| 'ALTER' ( @@"`
 	AlterTable     *AlterTable     `parser:"          | @@ )"`
 	Truncate       *TableName      `parser:"| 'TRUNCATE' 'TABLE'? @@ (('DROP' | 'REUSE') 'STORAGE')?"`
+	Rename         []*Renaming     `parser:"| 'RENAME' ('TABLE' | 'TABLES')? @@ (',' @@)*"`
+	Optimize       []TableName     `parser:"| 'OPTIMIZE' ('NO_WRITE_TO_BINLOG' | 'LOCAL')? ('TABLE' | 'TABLES') @@ (',' @@)*"`
 	Set            *Set            `parser:"| @@"`
 	Show           *Show           `parser:"| @@"`
 	Describe       *TableName      `parser:"| ('DESCRIBE' | 'DESC') @@"`
@@ -202,7 +204,8 @@ type Assignment struct {
 type Insert struct {
 	Replace    bool          `parser:"('INSERT' | @'REPLACE') ('LOW_PRIORITY' | 'HIGH_PRIORITY' | 'DELAYED')?"`
 	Ignore     bool          `parser:"@'IGNORE'?"`
-	Table      TableName     `parser:"'INTO'? @@"`
+	Overwrite  bool          `parser:"(@'OVERWRITE' (?! '(' | 'VALUES' | 'SET' | 'SELECT' | '.'))?"`
+	Table      TableName     `parser:"'INTO'? 'TABLE'? @@"`
 	Partitions Names         `parser:"(('PARTITION' | 'SUBPARTITION') '(' @Ident (',' @Ident)* ')')?"`
 	Columns    Names         `parser:"((?! '(' 'SELECT') '(' (@Ident (',' @Ident)*)? ')')?"`
 	Values     *Values       `parser:"( ('VALUES' | 'VALUE') @@"`
