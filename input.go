@@ -48,6 +48,9 @@ func Text(source sources.Source, format text.Format, columns ...string) Input {
 		if slices.ContainsFunc(fields, func(c table.Column) bool { return c.ID == 0 }) {
 			p.Via(stages.Compute(t, fields, options))
 		}
+		if len(columns) > 0 {
+			p.Via(stages.PathColumns(t, options))
+		}
 		return p
 	}
 }

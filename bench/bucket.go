@@ -23,10 +23,15 @@ func fromBucket(e entry) (contenders []*contender, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	limited := []string{"--memory-limit", "256MiB"}
 	for _, kind := range []struct {
 		name    string
 		rewrite func() (string, error)
-	}{{"CSV", e.csvFile}, {"zstd", e.zstdFile}, {"Parquet", e.parquetFile}, {"1,000 files", e.smallFiles}} {
+		flags   []string
+	}{
+		{"CSV", e.csvFile, nil}, {"zstd", e.zstdFile, nil}, {"Parquet", e.parquetFile, nil}, {"1,000 files", e.smallFiles, nil},
+		{"CSV in 256 MiB", e.csvFile, limited}, {"Parquet in 256 MiB", e.parquetFile, limited},
+	} {
 		pattern, err := kind.rewrite()
 		if err == nil {
 			err = upload(b, kind.name+"/", pattern)
@@ -41,7 +46,7 @@ func fromBucket(e entry) (contenders []*contender, _ error) {
 			})
 			contenders = append(contenders, &contender{
 				name:    fmt.Sprintf("%s, %d ms added", kind.name, delay.Milliseconds()),
-				prepare: e.script(e.plainCreate("t")), load: e.loadFile(delayed.URL(kind.name + "/")), dump: e.child("dump"),
+				prepare: e.script(e.plainCreate("t")), load: e.loadFile(delayed.URL(kind.name+"/"), kind.flags...), dump: e.child("dump"),
 			})
 		}
 	}
