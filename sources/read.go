@@ -44,7 +44,7 @@ const (
 	// edgesAhead is the most that is read ahead, in multiples of what an edge holds.
 	edgesAhead = 4
 	// rangesAhead is how many whole ranges fit in that. Smaller objects are read more at a time.
-	rangesAhead = 8
+	rangesAhead = 4
 )
 
 type reading struct {
