@@ -162,7 +162,7 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 		return file.Write(reworded, l.inputs.format == JSONLines)
 	}
 	options.Check = func(_ context.Context, after *directload.Snapshot) error {
-		if l.emptyFiles == len(l.inputs.objects) {
+		if l.emptyFiles == len(l.inputs.objects) && !options.AllowEmpty {
 			return l.nothingToLoad()
 		}
 		if err := cmp.Or(l.countPartitions(t, db, after), file.Close()); err != nil || !l.DryRun {

@@ -87,7 +87,8 @@ func (s *scanner) markedField(marks []uint32, m int) (f value.Span, next int) {
 	data, start := s.data, marks[m]
 	end := start + 2
 	if f = value.NullSpan; int(data[start]) == s.quote {
-		for m++; m < len(marks) && data[marks[m]] == s.field[0]; m++ {
+		for m++; m < len(marks) && data[marks[m]] == s.field[0]; {
+			m++
 		}
 		if m == len(marks) || int(data[marks[m]]) != s.quote {
 			return f, -1
