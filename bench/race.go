@@ -75,8 +75,7 @@ func (c *contender) run(dir string, want digest, check bool) (err error) {
 			return fmt.Errorf("preparing: %w\n%s", err, out)
 		}
 	}
-	// One contender's unwritten pages must not slow the next.
-	settleDisk()
+	settle()
 	load, start := c.load(dir), time.Now()
 	if out, err := load.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)

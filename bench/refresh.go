@@ -30,7 +30,7 @@ func (e entry) loaded(name string) (*bench, time.Duration) {
 	b := &bench{entry: e, dir: filepath.Join(e.dir, name)}
 	b.err = os.RemoveAll(b.dir)
 	b.run(e.plainCreate("t"))
-	settleDisk()
+	settle()
 	return b, b.run(e.loadData("t", "", ""))
 }
 
@@ -131,7 +131,7 @@ func (e entry) reloadPartition() error {
 	for range 3 * e.runs {
 		var times [2]time.Duration
 		for i, b := range []*bench{small, large} {
-			settleDisk()
+			settle()
 			start := time.Now()
 			cmd := exec.Command(e.command, "load", "--dir", b.dir, "--table", "t", "--partition", "p0", "--overwrite", "--no-header", "--delimiter", "|", path)
 			if out, err := cmd.CombinedOutput(); err != nil {

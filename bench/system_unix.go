@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 )
 
@@ -16,4 +17,10 @@ func peakMemory(state *os.ProcessState) int64 {
 	return peak << 10
 }
 
-func settleDisk() { syscall.Sync() }
+// settle keeps what came before out of a measurement: unwritten pages would slow
+// it, and on Linux a child's peak memory starts from this program's.
+func settle() {
+	syscall.Sync()
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+}
