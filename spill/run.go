@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -87,10 +88,15 @@ func (s *Sorter) writeRun(ctx context.Context, f *runFile, c cutter) (*run, erro
 	f.raw, f.index = f.raw[:0], f.index[:0]
 	add := func(records []Record) error {
 		for _, record := range records {
-			if f.raw = append(f.raw, record...); len(f.raw) >= target {
-				if target = blockSize; r.flushBlock() != nil {
-					return f.out.Flush()
-				}
+			var err error
+			if len(record) > pieceSize {
+				// So large a record is a block of its own, and is not copied first.
+				err = cmp.Or(r.flushBlock(), r.writeBlock(record))
+			} else if f.raw = append(f.raw, record...); len(f.raw) >= target {
+				target, err = blockSize, r.flushBlock()
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil
@@ -119,17 +125,21 @@ func (s *Sorter) writeRun(ctx context.Context, f *runFile, c cutter) (*run, erro
 }
 
 func (r *run) flushBlock() error {
-	f := r.file
-	if len(f.raw) == 0 {
+	raw := r.file.raw
+	if r.file.raw = raw[:0]; len(raw) == 0 {
 		return nil
 	}
-	first := Record(f.raw)[:Record(f.raw).keyEnd()]
-	f.packed = lz.Append(f.packed[:0], f.raw, lz.Fastest)
-	for _, field := range [...]uint32{uint32(len(f.packed)), uint32(len(f.raw)), checksum(f.packed, first)} {
+	return r.writeBlock(raw)
+}
+
+func (r *run) writeBlock(raw []byte) error {
+	f, first := r.file, Record(raw)[:Record(raw).keyEnd()]
+	f.packed = lz.Append(f.packed[:0], raw, lz.Fastest)
+	for _, field := range [...]uint32{uint32(len(f.packed)), uint32(len(raw)), checksum(f.packed, first)} {
 		f.index = binary.LittleEndian.AppendUint32(f.index, field)
 	}
 	f.index = append(f.index, first...)
-	r.largestBlock, f.raw = max(r.largestBlock, int64(len(f.raw))), f.raw[:0]
+	r.largestBlock = max(r.largestBlock, int64(len(raw)))
 	return f.write(f.packed)
 }
 

@@ -55,6 +55,18 @@ func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint
 	return r[keyAt+len(key):], nil
 }
 
+// SpillOversize spills now if the writer holds a record too large for its share, which the next Add would do anyway.
+func (w *Writer) SpillOversize(ctx context.Context) error {
+	if w.current == nil || int64(len(w.current.data)) <= max(w.held, largestPage) {
+		return nil
+	}
+	if err := w.spill(ctx); err != nil {
+		return err
+	}
+	w.freePages(0)
+	return nil
+}
+
 const (
 	smallestPage = 4 << 10
 	// largestPage is that of a page with more than one record.

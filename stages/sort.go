@@ -87,7 +87,7 @@ func (s *sorter) process(ctx context.Context, in *pipeline.Batch, out *pipeline.
 		}
 		w.packer.Pack(payload, row)
 	}
-	return nil
+	return writer.SpillOversize(ctx)
 }
 
 func (s *sorter) refuse(in *pipeline.Batch, row, keySize int, out *pipeline.Output) {

@@ -15,6 +15,8 @@ var Pool memory.Allocator = &pool{}
 const (
 	smallestClass = 6
 	largestClass  = 23
+	// LargestKept is the size above which a buffer is not worth keeping for reuse.
+	LargestKept = 1 << largestClass
 )
 
 // A pool keeps buffers by the power of two of their capacity.

@@ -23,8 +23,9 @@ var ErrCorrupt = errors.New("compressed data is damaged")
 
 // Append appends raw, compressed.
 func Append(dst, raw []byte, level Level) []byte {
+	// No block grows by more than a few bytes.
+	dst = slices.Grow(dst, len(raw)+(len(raw)/minlz.MaxBlockSize+1)*(4+minlz.MaxEncodedLen(1)))
 	for block := range slices.Chunk(raw, minlz.MaxBlockSize) {
-		dst = slices.Grow(dst, 4+minlz.MaxEncodedLen(len(block)))
 		at := len(dst) + 4
 		// Encode fails only for a level or a size that cannot occur here, and has room to work in place.
 		packed, _ := minlz.Encode(dst[at:cap(dst)], block, int(level))

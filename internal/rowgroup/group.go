@@ -79,6 +79,9 @@ func (e *Encoder) Encode(arrays []arrow.Array) (groups []Group) {
 		from += n
 		groups = append(groups, Group{n, e.keyAt(keyArrays, from-1), e.buffer[start:middle], e.buffer[middle:]})
 	}
+	if cap(e.buffer) > column.LargestKept {
+		e.buffer = nil
+	}
 	return groups
 }
 

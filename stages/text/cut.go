@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/table/value"
@@ -34,6 +35,8 @@ type cutter struct {
 	head scanner
 	// starts are the first few places that a guessing scan came by.
 	starts []place
+	// room is a buffer for rows that do not fit their split's. It is in use until the next split.
+	room []byte
 	// The rows from first on are the split's, and firstLine + lines[row] is the line of each.
 	first     int
 	firstLine int64
@@ -45,6 +48,13 @@ const mostStarts = 16
 func (c *cutter) use(s *syntax) {
 	if c.syntax != s {
 		c.syntax, c.head.syntax, c.starts = s, s, c.starts[:0]
+	}
+}
+
+// forget lets go of the split, and of a buffer too large to keep for the next.
+func (c *cutter) forget() {
+	if c.data, c.head.data = nil, nil; cap(c.room) > column.LargestKept {
+		c.room = nil
 	}
 }
 
@@ -95,8 +105,13 @@ func (c *cutter) confirm(in *pipeline.Split, h *handover) bool {
 		return false
 	}
 	// The row is put together after the split's own bytes, so that all fields lie in one buffer.
-	size := len(in.Data)
-	joined := append(append(in.Data, h.rest...), in.Data[:min(size, c.starts[len(c.starts)-1].at+lookAhead)]...)
+	size, joined := len(in.Data), in.Data
+	ending := in.Data[:min(size, c.starts[len(c.starts)-1].at+lookAhead)]
+	if need := size + len(h.rest) + len(ending) + column.Slack; need > cap(joined) {
+		c.room = append(slices.Grow(c.room[:0], need), in.Data...)
+		joined = c.room
+	}
+	joined = append(append(joined, h.rest...), ending...)
 	c.head.reset(joined, size, 0, false, h.crlf)
 	if !c.head.row() || c.head.rows != 1 {
 		return false
@@ -125,6 +140,10 @@ var byteOrderMark = []byte("\uFEFF")
 func (c *cutter) rescan(in *pipeline.Split, h *handover) *loaderr.Error {
 	data, inherited := in.Data, len(h.rest) > 0
 	if inherited {
+		// Left to append, a long row would be copied each time that it grew by a quarter.
+		if need := len(h.rest) + len(in.Data) + column.Slack; need > cap(h.rest) {
+			h.rest = append(make([]byte, 0, max(need, min(4*len(h.rest), value.MaxRowSize+2*len(in.Data)))), h.rest...)
+		}
 		data = append(h.rest, in.Data...)
 	}
 	c.dropRows()
@@ -136,8 +155,14 @@ func (c *cutter) rescan(in *pipeline.Split, h *handover) *loaderr.Error {
 		}
 		h.tried = len(data) - c.at
 	}
-	if h.rest, h.line = data[c.at:], h.line+int64(c.line); c.at > 0 || !inherited {
-		h.rest = slices.Clone(h.rest)
+	switch h.line += int64(c.line); {
+	case !inherited:
+		h.rest = append(h.rest[:0], data[c.at:]...)
+	case c.at > 0:
+		// This worker goes on with the rows in data, so the two buffers trade places.
+		h.rest, c.room = append(c.room[:0], data[c.at:]...), data
+	default:
+		h.rest = data
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (d *decoder) open(_ context.Context, out *pipeline.Output) error {
 
 func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Output) error {
 	w := &d.workers[out.Worker()]
-	defer func() { w.data, w.head.data = nil, nil }()
+	defer w.forget()
 	l := d.current.Load()
 	if w.starts = w.starts[:0]; l != nil && !l.wide {
 		w.use(l.syntax)

@@ -66,13 +66,23 @@ func newSyntax(f Format, fields int) (*syntax, error) {
 
 // unescape rewrites a field in place as the bytes that it stands for, and returns how many they are.
 func (s *syntax) unescape(field []byte, quoted bool) (n int) {
+	// nextEscape and nextQuote are where each may next be, so that the bytes before both move as one.
+	nextEscape, nextQuote := -1, -1
+	if !quoted {
+		nextQuote = len(field)
+	}
 	for i := 0; i < len(field); i, n = i+1, n+1 {
+		if s.charset.Leads == nil {
+			nextEscape, nextQuote = find(field, i, s.escape, nextEscape), find(field, i, s.quote, nextQuote)
+			plain := copy(field[n:], field[i:min(nextEscape, nextQuote)])
+			if i, n = i+plain, n+plain; i == len(field) {
+				break
+			}
+		}
 		c, more := field[i], i+1 < len(field)
 		if int(c) == s.escape && more {
 			i++
-			if c = field[i]; bytes.IndexByte([]byte("0bnrtZ"), c) >= 0 {
-				c = "\x00\b\n\r\t\x1a"[bytes.IndexByte([]byte("0bnrtZ"), c)]
-			}
+			c = escapedBytes[field[i]]
 		} else if int(c) == s.quote && quoted && more && field[i+1] == c {
 			i++
 		}
@@ -83,3 +93,27 @@ func (s *syntax) unescape(field []byte, quoted bool) (n int) {
 	}
 	return n
 }
+
+// find returns the index of a byte from an index on, or the length if it is not there. known is the last answer.
+func find(field []byte, from, wanted, known int) int {
+	if known >= from {
+		return known
+	}
+	if wanted != none {
+		if i := bytes.IndexByte(field[from:], byte(wanted)); i >= 0 {
+			return from + i
+		}
+	}
+	return len(field)
+}
+
+// escapedBytes gives what each byte stands for after the escape.
+var escapedBytes = func() (meanings [256]byte) {
+	for c := range meanings {
+		meanings[c] = byte(c)
+	}
+	for i, c := range []byte("0bnrtZ") {
+		meanings[c] = "\x00\b\n\r\t\x1a"[i]
+	}
+	return meanings
+}()
