@@ -53,23 +53,20 @@ func (b *bench) size() int64 {
 
 // scan times a read of all of table t, which must have a number of rows, for each of them.
 func (b *bench) scan(rows int) (nanoseconds float64) {
-	var times [3]float64
-	for i := range times {
-		b.err = cmp.Or(b.err, child{dir: b.dir}.withDB(func(db *directload.DB) error {
-			start, seen := time.Now(), 0
-			for batch, err := range db.Scan(context.Background(), "t", directload.Query{}) {
-				if err != nil {
-					return err
-				}
-				seen += int(batch.NumRows())
+	b.err = cmp.Or(b.err, child{dir: b.dir}.withDB(func(db *directload.DB) error {
+		start, seen := time.Now(), 0
+		for batch, err := range db.Scan(context.Background(), "t", directload.Query{}) {
+			if err != nil {
+				return err
 			}
-			if times[i] = float64(time.Since(start)) / float64(rows); seen != rows {
-				return fmt.Errorf("the table has %d rows, want %d", seen, rows)
-			}
-			return nil
-		}))
-	}
-	return median(times[:])
+			seen += int(batch.NumRows())
+		}
+		if nanoseconds = float64(time.Since(start)) / float64(rows); seen != rows {
+			return fmt.Errorf("the table has %d rows, want %d", seen, rows)
+		}
+		return nil
+	}))
+	return nanoseconds
 }
 
 // write makes a file of n rows of lineitem, the i-th being row number(i), with values drawn from a seed.
@@ -151,7 +148,6 @@ func (e entry) daily() error {
 	for _, scattered := range []bool{false, true} {
 		b, _ := e.loaded("target")
 		rows := e.data.rows
-		freshScan, freshSize := b.scan(rows), float64(b.size())/float64(rows)
 		var times []time.Duration
 		var total time.Duration
 		for nth := 0; nth < loads && b.err == nil; nth++ {
@@ -160,15 +156,20 @@ func (e entry) daily() error {
 				rows += max(e.data.rows/100, 1)
 			}
 		}
-		scan, size := b.scan(rows), float64(b.size())/float64(rows)
-		if err := b.close(); err != nil {
+		fresh, _ := e.loaded("fresh")
+		var scans []float64
+		for range e.runs {
+			scans = append(scans, b.scan(rows)/fresh.scan(e.data.rows))
+		}
+		size := float64(b.size()) / float64(rows) / (float64(fresh.size()) / float64(e.data.rows))
+		if err := cmp.Or(b.close(), fresh.close()); err != nil {
 			return err
 		}
 		// No fold is due in the first three, and their median is steadier than the very first.
 		first := median(times[:3])
 		fmt.Printf("%d loads of %s: the first take %.0f ms, the mean %.2f times that, the longest %.0f ms. For each row a scan then takes %.2f times as long, and the directory %.2f times the space.\n",
 			loads, map[bool]string{false: "rising keys", true: "scattered replacements"}[scattered], first.Seconds()*1000,
-			float64(total)/float64(loads)/float64(first), slices.Max(times).Seconds()*1000, scan/freshScan, size/freshSize)
+			float64(total)/float64(loads)/float64(first), slices.Max(times).Seconds()*1000, median(scans), size)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func TestACrashLeavesATableWhollyOldOrWhollyNew(t *testing.T) {
 				t.Fatalf("%s, crash %d of %d: the table has %s", name, i, len(during), got)
 			}
 			testkit.Check(t, recovered.Close())
-			if files := filesEnding(crashed, ".sst"); i == 0 {
+			if files := sstables(crashed); i == 0 {
 				filesBefore = files
 			} else if got == old && files > filesBefore {
 				t.Errorf("%s, crash %d: %d files are left where there were %d", name, i, files, filesBefore)
@@ -83,8 +83,8 @@ func TestAFaultWhileWritingSSTablesLeavesNothing(t *testing.T) {
 			}
 			return
 		}
-		if !strings.Contains(err.Error(), "no space") || filesEnding(disk, ".sst") > 0 || now(s, parted) != "" {
-			t.Errorf("fault %d: %v; %d files and rows %q are left", n, err, filesEnding(disk, ".sst"), now(s, parted))
+		if !strings.Contains(err.Error(), "no space") || sstables(disk) > 0 || now(s, parted) != "" {
+			t.Errorf("fault %d: %v; %d files and rows %q are left", n, err, sstables(disk), now(s, parted))
 		}
 		testkit.Check(t, write(s, parted, sinks.SSTable, "1=a"))
 	}

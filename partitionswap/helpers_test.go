@@ -115,12 +115,12 @@ func want(t *testing.T, got, want string) {
 	}
 }
 
-// filesEnding counts the files of the store, and in its temporary folder, that have a suffix.
-func filesEnding(fs vfs.FS, suffix string) (n int) {
+// sstables counts those of the store and of its temporary folder.
+func sstables(fs vfs.FS) (n int) {
 	for _, folder := range []string{"db/store", "db/tmp"} {
 		names, _ := fs.List(folder)
 		for _, name := range names {
-			if strings.HasSuffix(name, suffix) {
+			if strings.HasSuffix(name, ".sst") {
 				n++
 			}
 		}

@@ -50,10 +50,10 @@ func TestDroppedAndAbortedRowsGiveTheirSpaceBack(t *testing.T) {
 	h, err := s.Begin(t.Context(), plain)
 	testkit.Check(t, err)
 	testkit.Check(t, fill(h, sinks.SSTable, "1=a"))
-	before := filesEnding(fs, ".sst")
+	before := sstables(fs)
 	h.Abort()
 	testkit.Check(t, errors.Join(s.DropTables(t.Context(), parted), s.Close()))
-	if after := filesEnding(fs, ".sst"); before != 4 || after != 0 {
+	if after := sstables(fs); before != 4 || after != 0 {
 		t.Errorf("%d SSTables became %d", before, after)
 	}
 }

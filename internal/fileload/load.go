@@ -149,7 +149,12 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, file.Close()) }()
+	defer func() {
+		// The report of the load that took the label is still the right one.
+		if l.report.Stats.AlreadyLoaded == nil && !errors.Is(err, loaderr.LabelTaken) || len(l.report.FirstRejects) > 0 {
+			err = cmp.Or(err, file.Close())
+		}
+	}()
 	options := l.Load
 	options.Rejects = func(bad *loaderr.Error) error {
 		if errors.Is(bad, spelling.ErrUnsettled) || l.outgrows(t, bad) {

@@ -69,28 +69,34 @@ func Unguard(texts value.Texts) {
 // A File is a report that is being written.
 type File struct {
 	table *table.Table
-	file  *os.File
-	out   *bufio.Writer
+	// path is cleared by Close, and file is nil until there is something to write.
+	path string
+	file *os.File
+	out  *bufio.Writer
 }
 
-// Create starts a report. It replaces an earlier report, and no other file. With no path it writes nothing.
+// Create starts a report. Its first row, or Close, replaces an earlier report,
+// and no other file. With no path it writes nothing.
 func Create(path string, t *table.Table) (*File, error) {
 	if path == "" {
 		return &File{}, nil
 	}
-	if err := checkReplaceable(path); err != nil {
-		return nil, err
+	return &File{table: t, path: path}, checkReplaceable(path)
+}
+
+func (f *File) start() (err error) {
+	if f.file != nil {
+		return nil
 	}
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, cannotWrite(path, err)
+	if f.file, err = os.Create(f.path); err != nil {
+		return cannotWrite(f.path, err)
 	}
-	f := &File{t, file, bufio.NewWriter(file)}
+	f.out = bufio.NewWriter(f.file)
 	line := []byte(byteOrderMark + strings.Join(Marks, ","))
-	for _, c := range t.Columns() {
+	for _, c := range f.table.Columns() {
 		line = appendField(append(line, ','), loaderr.Field{Text: c.Name})
 	}
-	return f, f.writeLine(line)
+	return f.writeLine(line)
 }
 
 func checkReplaceable(path string) error {
@@ -121,8 +127,11 @@ func cannotWrite(path string, err error) error {
 
 // Write adds a row. fromJSON says that one which has no columns is a line of JSON Lines.
 func (f *File) Write(bad *loaderr.Error, fromJSON bool) error {
-	if f.file == nil {
+	if f.path == "" {
 		return nil
+	}
+	if err := f.start(); err != nil {
+		return err
 	}
 	row, unread := bad.Row, loaderr.Field{Null: true}
 	if len(row) == 1 && row[0].Column == "" {
@@ -205,13 +214,15 @@ func (f *File) writeLine(line []byte) error {
 
 // Close writes out the rows. A second call does nothing.
 func (f *File) Close() error {
-	if f.file == nil {
+	if f.path == "" {
 		return nil
 	}
-	file := f.file
-	f.file = nil
-	if err := cmp.Or(f.out.Flush(), file.Close()); err != nil {
-		return cannotWrite(file.Name(), err)
+	defer func() { f.path = "" }()
+	if err := f.start(); err != nil {
+		return err
+	}
+	if err := cmp.Or(f.out.Flush(), f.file.Close()); err != nil {
+		return cannotWrite(f.path, err)
 	}
 	return nil
 }
