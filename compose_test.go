@@ -150,10 +150,12 @@ func TestAFaultyStageLeavesTheTableAlone(t *testing.T) {
 		`stage "mine": no good`:        func(context.Context, func()) error { return errors.New("no good") },
 		`stage "mine": panic: no good`: func(context.Context, func()) error { panic("no good") },
 		`stage "mine": context canceled`: func(ctx context.Context, cancel func()) error {
-			time.Sleep(time.Minute)
+			if time.Sleep(time.Minute); ctx.Err() != nil {
+				return errors.New("the run stopped too soon")
+			}
 			cancel()
 			<-ctx.Done()
-			return nil
+			return nil // A stage that ignores the cause is named all the same.
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
