@@ -5,8 +5,8 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // The program then reads as the assembly does.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // The program then reads as the assembly does.
 	"github.com/mmcloughlin/avo/reg"
 )
 
