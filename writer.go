@@ -9,11 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/internal/structs"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sources"
-	"github.com/directload/directload/table"
-	"github.com/directload/directload/table/value"
 )
 
 var errWriterEnded = errors.New("the writer has been committed or aborted: make another for more rows")
@@ -54,11 +53,18 @@ func NewWriter[T any](ctx context.Context, db *DB, name string, options *LoadOpt
 	}
 	go func() {
 		defer close(w.done)
-		w.stats, w.err = l.run(func(*table.Table, value.Options) *pipeline.Pipeline {
-			return pipeline.From(pipeline.Source{Name: "writer", Produce: w.produce})
-		})
+		w.run()
 	}()
 	return w, nil
+}
+
+// run is on a goroutine that the caller cannot guard, so a panic of Check becomes the load's error.
+func (w *Writer[T]) run() {
+	w.err = errors.New("the load's goroutine exited")
+	w.err = guard.Run(func() (err error) {
+		w.stats, err = w.load.run(From(pipeline.Source{Name: "writer", Produce: w.produce}))
+		return err
+	})
 }
 
 func (w *Writer[T]) produce(ctx context.Context, out *pipeline.Output) error {
@@ -94,6 +100,7 @@ func (w *Writer[T]) send(batch arrow.RecordBatch) error {
 
 // Write adds rows, waiting while the load is behind. It copies structs and
 // retains batches. Rows are checked later, so a bad one fails a later Write, or Commit.
+// Any error ends the load.
 func (w *Writer[T]) Write(rows ...T) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -111,6 +118,10 @@ func (w *Writer[T]) Write(rows ...T) (err error) {
 		} else {
 			err = w.send(*any(&rows[i]).(*arrow.RecordBatch))
 		}
+	}
+	if err != nil {
+		w.load.job.cancel(err)
+		<-w.done
 	}
 	return err
 }

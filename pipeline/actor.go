@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/internal/telemetry"
 	"github.com/directload/directload/loaderr"
 )
@@ -112,7 +113,11 @@ func (a *actor) fork(worker int, in message, f func(context.Context, *Output) er
 	out := &Output{actor: a, task: a.edge.begin(), worker: worker, forked: true, rejects: in.rejects}
 	a.running.Go(func() {
 		defer func() { a.free <- worker }()
-		defer in.release()
+		defer func() {
+			if !in.release() {
+				a.fail(errReleased)
+			}
+		}()
 		a.call(out, f)
 	})
 }
@@ -134,7 +139,7 @@ func (a *actor) call(out *Output, f func(context.Context, *Output) error) {
 		}
 	}()
 	out.resumed = time.Now()
-	if err = guard(func() error { return f(a.ctx, out) }); err == nil {
+	if err = guard.Run(func() error { return f(a.ctx, out) }); err == nil {
 		err = out.flush()
 	}
 }

@@ -84,6 +84,8 @@ type Batch struct {
 	record     arrow.RecordBatch
 	marks      Marks
 	references atomic.Int32
+	// collected is set if the memory is left to the garbage collector, and references are not counted.
+	collected bool
 }
 
 // NewBatch makes a batch, which holds its own references to record and to the
@@ -105,15 +107,34 @@ func NewBatch(record arrow.RecordBatch, marks Marks) *Batch {
 	return b
 }
 
-// Retain adds a reference.
-func (b *Batch) Retain() { b.references.Add(1) }
+var errReleased = errors.New("a batch was released more often than it was retained: a stage only borrows its input, and a batch sent to two receivers needs a Retain")
 
-// Release drops a reference. A batch that is never released is garbage collected.
+// Retain adds a reference.
+func (b *Batch) Retain() {
+	if !b.collected && b.references.Add(1) <= 1 {
+		b.references.Add(-1)
+		panic(errReleased)
+	}
+}
+
+// Release drops a reference, and panics if there is none. A batch that is never released is garbage collected.
 func (b *Batch) Release() {
-	if b.references.Add(-1) == 0 {
+	if !b.release() {
+		panic(errReleased)
+	}
+}
+
+// release reports whether there was a reference to drop.
+func (b *Batch) release() bool {
+	if b.collected {
+		return true
+	}
+	left := b.references.Add(-1)
+	if left == 0 {
 		b.record.Release()
 		column.Release(b.marks.arrays())
 	}
+	return left >= 0
 }
 
 // Record returns the rows. They, and strings read from them, last as long as the batch.

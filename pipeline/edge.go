@@ -23,14 +23,13 @@ func (m message) markHandled() {
 	}
 }
 
-func (m message) release() {
+// release reports false if someone else has released the batch already.
+func (m message) release() bool {
 	m.markHandled()
-	if m.batch != nil {
-		m.batch.Release()
-	}
 	if m.split != nil {
 		m.split.Release()
 	}
+	return m.batch == nil || m.batch.release()
 }
 
 // A task is one call of a stage's function. Its messages leave after those of all earlier tasks.

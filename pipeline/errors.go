@@ -2,7 +2,8 @@ package pipeline
 
 import (
 	"fmt"
-	"runtime/debug"
+
+	"github.com/directload/directload/internal/guard"
 )
 
 // A StageError names the stage that failed, panicked, or was at work when the run was cancelled.
@@ -16,20 +17,6 @@ func (e *StageError) Error() string { return fmt.Sprintf("stage %q: %v", e.Stage
 // Unwrap returns Err.
 func (e *StageError) Unwrap() error { return e.Err }
 
-// A PanicError is a panic in a stage or a callback.
-type PanicError struct {
-	// Value is the panic's value as text, and Stack the trace of its goroutine.
-	Value, Stack string
-}
-
-func (e *PanicError) Error() string { return "panic: " + e.Value }
-
-// guard turns a panic of f into an error.
-func guard(f func() error) (err error) {
-	defer func() {
-		if v := recover(); v != nil {
-			err = &PanicError{Value: fmt.Sprint(v), Stack: string(debug.Stack())}
-		}
-	}()
-	return f()
-}
+// A PanicError is a panic in a stage or a callback. Its field Value is the
+// panic's value as text, and Stack the trace of its goroutine.
+type PanicError = guard.Error

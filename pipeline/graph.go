@@ -13,6 +13,7 @@ import (
 	"github.com/reugn/go-streams"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -46,9 +47,10 @@ const progressInterval = 200 * time.Millisecond
 //	source.Via(g.Flow(stage)).Via(flow.NewMap(f, 1)).To(g.Sink(sink))
 //	stats, err := g.Wait()
 //
-// Its actors accept *Batch and arrow.RecordBatch elements and give *Batch
-// elements; each element passes one reference to its receiver. To go-streams a
-// failure looks like the end of the input, so only Wait tells them apart.
+// Its actors give *Batch elements, which are garbage collected, so a flow may
+// drop them or fan them out. They accept those, and take over one reference of
+// any other *Batch or arrow.RecordBatch. To go-streams a failure looks like the
+// end of the input, so only Wait tells them apart.
 type Graph struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -62,6 +64,7 @@ type Graph struct {
 
 	mu        sync.Mutex
 	actors    []*actor
+	feeders   map[chan<- any]*actor
 	closed    map[chan<- any]bool
 	failed    bool
 	waited    bool
@@ -72,7 +75,7 @@ type Graph struct {
 
 // NewGraph starts a run. The caller must call Wait.
 func NewGraph(ctx context.Context, options *Options) *Graph {
-	g := &Graph{start: time.Now(), closed: map[chan<- any]bool{}}
+	g := &Graph{start: time.Now(), feeders: map[chan<- any]*actor{}, closed: map[chan<- any]bool{}}
 	if options != nil {
 		g.options = *options
 	}
@@ -161,12 +164,27 @@ func (g *Graph) suspect(stage string, working time.Duration) {
 	}
 }
 
+// feeds makes an actor the one that sends to an inlet, or fails the run if another does.
+func (g *Graph) feeds(a *actor, inlet chan<- any) bool {
+	g.mu.Lock()
+	if g.feeders[inlet] == nil {
+		g.feeders[inlet] = a
+	}
+	ok := inlet == nil || g.feeders[inlet] == a
+	g.mu.Unlock()
+	if !ok {
+		a.fail(errors.New("another stage feeds the same input: join them with go-streams' Merge"))
+	}
+	return ok
+}
+
 func (g *Graph) closeOnce(inlet chan<- any) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	if inlet != nil && !g.closed[inlet] {
-		g.closed[inlet] = true
-		close(inlet)
+	first := inlet != nil && !g.closed[inlet]
+	g.closed[inlet] = true
+	g.mu.Unlock()
+	if first && guard.Run(func() error { close(inlet); return nil }) != nil {
+		g.Fail(errInletClosed)
 	}
 }
 
@@ -219,12 +237,12 @@ func (g *Graph) Wait() (Stats, error) {
 	err := g.outcome()
 	for _, a := range g.actors {
 		if a.stage.Commit != nil && err == nil {
-			err = a.named(guard(func() error { return a.stage.Commit(g.ctx) }))
+			err = a.named(guard.Run(func() error { return a.stage.Commit(g.ctx) }))
 		}
 	}
 	for _, a := range g.actors {
 		if a.stage.Close != nil {
-			err = cmp.Or(err, a.named(guard(a.stage.Close)))
+			err = cmp.Or(err, a.named(guard.Run(a.stage.Close)))
 		}
 	}
 	return g.Stats(), err
@@ -248,7 +266,7 @@ func (g *Graph) awaitActors() {
 			running = false
 		}
 		if g.options.Progress != nil {
-			if err := guard(func() error { g.options.Progress(g.Stats()); return nil }); err != nil {
+			if err := guard.Run(func() error { g.options.Progress(g.Stats()); return nil }); err != nil {
 				g.Fail(&StageError{"progress", err})
 			}
 		}

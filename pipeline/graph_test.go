@@ -101,3 +101,49 @@ func TestAGraphDoesNotCommitAfterAForeignFault(t *testing.T) {
 		})
 	}
 }
+
+func TestFanOutAndFilterNeedNoRetainOrRelease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := pipeline.NewGraph(t.Context(), options(testkit.Allocator(t)))
+		branches := flow.FanOut(g.Source(counting(50, nil)), 2)
+		low := flow.NewFilter(func(b *pipeline.Batch) bool { return testkit.NumbersOf(b.Record())[0] < 10 }, 1)
+		var all, some collector
+		allSink, someSink := g.Sink(all.sink()), g.Sink(some.sink())
+		go branches[0].Via(g.Flow(at("ours", jitter))).To(allSink)
+		branches[1].Via(low).To(someSink)
+		if _, err := g.Wait(); err != nil || !slices.Equal(all.ids, upTo(100)) || !slices.Equal(some.ids, upTo(10)) {
+			t.Errorf("%v: %v and %v", err, all.ids, some.ids)
+		}
+	})
+}
+
+func TestTwoStagesCannotFeedOneInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := pipeline.NewGraph(t.Context(), options(testkit.Allocator(t)))
+		var c collector
+		shared := g.Flow(at("shared", jitter))
+		g.Source(counting(5, nil)).Via(shared)
+		g.Source(counting(50, nil)).Via(shared).To(g.Sink(c.sink()))
+		if _, err := g.Wait(); err == nil || !strings.Contains(err.Error(), "Merge") || c.committed {
+			t.Errorf("got %v and %+v", err, c)
+		}
+	})
+}
+
+func TestReleasingABorrowedBatchFailsTheRun(t *testing.T) {
+	for _, process := range []func(context.Context, *pipeline.Batch, *pipeline.Output) error{
+		func(_ context.Context, in *pipeline.Batch, _ *pipeline.Output) error { in.Release(); return nil },
+		func(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
+			defer in.Release()
+			return out.Emit(in)
+		},
+	} {
+		sink := pipeline.SinkFunc("sink", func(context.Context, *pipeline.Batch) error { time.Sleep(time.Second); return nil })
+		synctest.Test(t, func(t *testing.T) {
+			_, err := pipeline.From(counting(1, nil)).Via(pipeline.Stage{Process: process}).To(sink).Run(t.Context(), nil)
+			if err == nil || !strings.Contains(err.Error(), "only borrows its input") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}

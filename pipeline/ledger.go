@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -111,7 +112,7 @@ func (l *ledger) tally(rejects []rejection, o *Options) error {
 		}
 		l.tolerated++
 		if o.Rejects != nil {
-			if err := guard(func() error { return o.Rejects(r.err) }); err != nil {
+			if err := guard.Run(func() error { return o.Rejects(r.err) }); err != nil {
 				return fmt.Errorf("handling a rejected row: %w", err)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/reugn/go-streams"
+
+	"github.com/directload/directload/internal/guard"
 )
 
 // A link is an actor's go-streams side. Two actors exchange messages; anything
@@ -36,7 +38,7 @@ var (
 // In is where the actor receives: *Batch or arrow.RecordBatch values, which it releases.
 func (a *actor) In() chan<- any { return a.in }
 
-// Out gives *Batch values, which the receiver releases.
+// Out gives *Batch values, which need no release.
 func (a *actor) Out() <-chan any {
 	a.connect(a.out, false)
 	return a.out
@@ -68,18 +70,24 @@ func (a *actor) connectTo(inlet streams.Inlet) {
 
 func (a *actor) connect(target chan<- any, isActor bool) {
 	a.connectOnce.Do(func() {
-		a.target, a.targetActor = target, isActor
+		if a.graph.feeds(a, target) {
+			a.target, a.targetActor = target, isActor
+		}
 		close(a.connected)
 	})
 	if target == a.target {
 		return
 	}
 	if a.target != nil {
-		a.fail(errors.New("its output is wired twice: use Tee, or go-streams' FanOut and a Retain for each further branch"))
+		a.fail(errors.New("its output is wired twice: use Tee, or go-streams' FanOut"))
 	}
 	// The run has stopped, and what was wired too late must still come to an end.
-	a.graph.closeOnce(target)
+	if a.graph.feeds(a, target) {
+		a.graph.closeOnce(target)
+	}
 }
+
+var errInletClosed = errors.New("a go-streams flow or sink has ended already: each serves one run, so make a new one")
 
 // pump passes the edge's messages on. Where they leave the actors, it hands their rejections to the ledger.
 func (a *actor) pump() {
@@ -88,46 +96,58 @@ func (a *actor) pump() {
 	case <-a.graph.ctx.Done():
 		a.connect(nil, false)
 	}
-	if a.target != nil {
-		defer a.graph.closeOnce(a.target)
-	}
-	for {
-		m, ok := a.edge.pop()
-		if !ok {
-			return
+	err := errors.New("the goroutine that called Rejects exited")
+	defer func() {
+		if err != nil {
+			a.fail(err)
 		}
-		if !a.targetActor {
-			if err := a.graph.ledger.tally(m.rejects, &a.graph.options); err != nil {
-				a.graph.Fail(err)
+		a.graph.closeOnce(a.target)
+	}()
+	for m, ok := a.edge.pop(); ok; m, ok = a.edge.pop() {
+		if a.targetActor {
+			if !a.send(m) {
+				m.release()
 			}
-		}
-		if !a.send(m) {
-			m.release()
+		} else if err := guard.Run(func() error { return a.leave(m) }); err != nil {
+			a.fail(err)
 		}
 	}
+	err = nil
 }
 
-func (a *actor) send(m message) bool {
-	var element any = m
-	if !a.targetActor {
-		if m.batch == nil || a.target == nil {
-			return false
+// leave takes over a message that goes to no actor of the graph.
+func (a *actor) leave(m message) (err error) {
+	defer func() {
+		if !m.release() {
+			err = errReleased
 		}
-		if m.batch.marks.Ordinals == nil {
-			// Numbered now, the rows keep their order through a flow that does not.
-			m.batch = a.graph.number(m.batch, &a.nextOut)
-		}
-		element = m.batch
-		m.markHandled()
-		m.handled = nil
-		a.graph.outside.Add(int64(m.batch.Len()))
+	}()
+	if err := a.graph.ledger.tally(m.rejects, &a.graph.options); err != nil {
+		a.graph.Fail(err)
 	}
+	if m.batch == nil || a.target == nil {
+		return nil
+	}
+	if m.batch.marks.Ordinals == nil {
+		// Numbered now, the rows keep their order through a flow that does not.
+		m.batch = a.graph.number(m.batch, &a.nextOut)
+	}
+	a.graph.outside.Add(int64(m.batch.Len()))
+	copied := m.batch.forGoStreams()
+	if guard.Run(func() error { a.send(copied); return nil }) != nil {
+		return errInletClosed
+	}
+	return nil
+}
+
+// send reports false if the run stopped first.
+func (a *actor) send(element any) bool {
 	select {
 	case a.target <- element:
+		return true
 	case <-a.graph.ctx.Done():
-		m.release()
+		return false
 	}
-	return true
 }
 
 // receive returns the next input, or false at its end or once the run has stopped.
@@ -137,11 +157,15 @@ func (a *actor) receive() (message, bool) {
 		if !open {
 			return message{}, false
 		}
-		m, err := a.graph.messageOf(element)
+		var m message
+		err := guard.Run(func() (err error) {
+			if m, err = a.graph.messageOf(element); m.batch != nil && m.batch.marks.Ordinals == nil {
+				m.batch = a.graph.number(m.batch, &a.nextIn)
+			}
+			return err
+		})
 		if err != nil {
 			a.fail(err)
-		} else if m.batch != nil && m.batch.marks.Ordinals == nil {
-			m.batch = a.graph.number(m.batch, &a.nextIn)
 		}
 		return m, true
 	case <-a.ctx.Done():
@@ -155,8 +179,12 @@ func (a *actor) receive() (message, bool) {
 func (a *actor) abandonInput() {
 	drain := func() {
 		for element := range a.in {
-			m, _ := a.graph.messageOf(element)
-			m.release()
+			switch element := element.(type) {
+			case message:
+				element.release()
+			case interface{ Release() }:
+				_ = guard.Run(func() error { element.Release(); return nil }) // The run has its error.
+			}
 		}
 	}
 	if a.fedByActor.Load() {
@@ -173,6 +201,9 @@ func (g *Graph) messageOf(element any) (message, error) {
 	case *Batch:
 		if element == nil {
 			break
+		}
+		if !element.collected && element.references.Load() <= 0 {
+			return message{}, errReleased
 		}
 		if element.marks.Ordinals != nil {
 			g.outside.Add(-int64(element.Len()))

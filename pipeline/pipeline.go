@@ -43,8 +43,9 @@ func (p *Pipeline) Via(stages ...Stage) *Pipeline {
 }
 
 // ViaFlow adds a go-streams flow, such as a Map, Filter or Throttler, whose
-// elements are *Batch values. The rows of batches that it drops count as
-// filtered. Its callbacks run outside the actors: a panic there ends the program.
+// elements are *Batch values that need no release. The rows of batches that it
+// drops count as filtered. A flow serves one run. Its callbacks run outside the
+// actors: a panic there ends the program.
 func (p *Pipeline) ViaFlow(flow streams.Flow) *Pipeline {
 	p.steps = append(p.steps, func(*Graph) streams.Flow { return flow })
 	return p

@@ -43,7 +43,7 @@ func MemTable(hidden *partitionswap.Hidden) pipeline.Sink {
 	}
 	return pipeline.Sink{
 		Name: "memtable", Accounts: true, Process: process,
-		Open:   func(context.Context, *pipeline.Output) error { return f.err },
+		Open:   f.open,
 		Commit: func(ctx context.Context) error { return f.write.Adopt(ctx, nil, f.written) },
 	}
 }

@@ -6,8 +6,10 @@ package sinks
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/partitionswap"
@@ -21,6 +23,7 @@ type filler struct {
 	write  *partitionswap.Write
 	// err is why the write could not start.
 	err     error
+	opened  atomic.Bool
 	shape   *rowgroup.Shape
 	written []partitionswap.Written
 	lastKey []byte
@@ -28,10 +31,18 @@ type filler struct {
 
 // newFiller starts the write at once, so that the hidden table refuses to swap
 // even if the run fails before the sink opens.
-func newFiller(hidden *partitionswap.Hidden) filler {
-	f := filler{hidden: hidden, shape: rowgroup.ShapeOf(hidden.Table())}
+func newFiller(hidden *partitionswap.Hidden) *filler {
+	f := &filler{hidden: hidden, shape: rowgroup.ShapeOf(hidden.Table())}
 	f.write, f.err = hidden.Write()
 	return f
+}
+
+// open refuses a second run, which would add to what the first left half done.
+func (f *filler) open(context.Context, *pipeline.Output) error {
+	if f.opened.Swap(true) {
+		return errors.New("it has been run already: begin another load, and make a new sink for it")
+	}
+	return f.err
 }
 
 // leafOf checks a batch and returns its leaf.

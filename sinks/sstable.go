@@ -21,15 +21,15 @@ func SSTable(hidden *partitionswap.Hidden) pipeline.Sink {
 }
 
 type sstableSink struct {
-	filler
+	*filler
 	files    *rowgroup.Files
 	encoders []*rowgroup.Encoder
 	paths    []string
 }
 
-func (s *sstableSink) open(_ context.Context, out *pipeline.Output) error {
-	if s.err != nil {
-		return s.err
+func (s *sstableSink) open(ctx context.Context, out *pipeline.Output) error {
+	if err := s.filler.open(ctx, out); err != nil {
+		return err
 	}
 	s.files = rowgroup.NewFiles(s.write.SSTableOptions(), s.write.TempFile)
 	for range out.Workers() {

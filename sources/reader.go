@@ -2,9 +2,11 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync/atomic"
 
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -37,12 +39,19 @@ func interruptible(ctx context.Context, open func() (io.ReadCloser, error)) io.R
 	stop := context.AfterFunc(ctx, func() { to.CloseWithError(context.Cause(ctx)) })
 	go func() {
 		defer stop()
-		stream, err := open()
-		if err == nil {
-			_, err = io.CopyBuffer(to, struct{ io.Reader }{stream}, make([]byte, 256<<10))
-			_ = stream.Close() // It was only read.
-		}
-		to.CloseWithError(err)
+		err := errors.New("the goroutine that read it exited")
+		defer func() { to.CloseWithError(err) }()
+		err = guard.Run(func() error { return copyStream(to, open) })
 	}()
 	return from
+}
+
+func copyStream(to io.Writer, open func() (io.ReadCloser, error)) error {
+	stream, err := open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stream.Close() }() // It was only read.
+	_, err = io.CopyBuffer(to, struct{ io.Reader }{stream}, make([]byte, 256<<10))
+	return err
 }

@@ -1,12 +1,14 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"sync"
 	"sync/atomic"
+
+	"github.com/directload/directload/internal/guard"
 )
 
 // A Sorter takes records through its writers, and then gives all of them back in order.
@@ -132,20 +134,8 @@ func inParallel(n int, f func(i int) error) error {
 	errs := make([]error, n)
 	var running sync.WaitGroup
 	for i := range n {
-		running.Go(func() {
-			defer func() {
-				if v := recover(); v != nil {
-					errs[i] = fmt.Errorf("panic: %v", v)
-				}
-			}()
-			errs[i] = f(i)
-		})
+		running.Go(func() { errs[i] = guard.Run(func() error { return f(i) }) })
 	}
 	running.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(errs...)
 }

@@ -93,5 +93,6 @@ func Presorted(t *table.Table) pipeline.Stage {
 		}
 		return out.Emit(in)
 	}
-	return pipeline.Stage{Name: "check order", Process: process}
+	open := func(context.Context, *pipeline.Output) error { clear(lastKeys); return nil }
+	return pipeline.Stage{Name: "check order", Open: open, Process: process}
 }

@@ -8,12 +8,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/sstfile"
@@ -27,7 +29,8 @@ type Config struct {
 	// Options are those that the database was opened with; nil if none were.
 	Options *pebble.Options
 	// Encode calls put for the pairs of each row: none, one or several. put
-	// copies its arguments, and a key may have up to 65,535 bytes. Encode runs on several batches at once.
+	// copies its arguments, and a key may have up to 65,535 bytes. Encode runs on
+	// several batches at once, and each call's put serves only that call's goroutine.
 	Encode func(rows arrow.RecordBatch, put func(row int, key, value []byte)) error
 	// OnDuplicate settles equal keys within the input. A key that the database has already is always overwritten.
 	OnDuplicate table.OnDuplicate
@@ -40,7 +43,8 @@ type Config struct {
 	TempDir string
 }
 
-// Sink returns the sink, which ingests when the whole run has succeeded. Its Counts are of pairs.
+// Sink returns the sink, which ingests when the whole run has succeeded. Its Counts are
+// of pairs. It serves one run at a time.
 func Sink(db *pebble.DB, config Config) pipeline.Sink {
 	s := &sink{db: db, Config: config}
 	return pipeline.Sink{
@@ -66,7 +70,13 @@ func (s *sink) open(_ context.Context, out *pipeline.Output) error {
 	if s.db == nil || s.Encode == nil {
 		return errors.New("it needs a database and an Encode function")
 	}
+	if s.Memory < 0 || s.OnDuplicate > table.Ignore {
+		return errors.New("its Memory cannot be negative, and OnDuplicate must be table.Fail, Replace or Ignore")
+	}
 	s.Options = s.Options.Clone()
+	if s.Options.FS == nil {
+		s.Options.FS = vfs.Default // Pebble's own default starts a goroutine that only a DB stops.
+	}
 	s.Options.EnsureDefaults()
 	comparer := s.Options.Comparer
 	if s.Replace != nil && comparer.Compare(s.Replace.Start, s.Replace.End) >= 0 {
@@ -112,7 +122,10 @@ func (s *sink) commit(ctx context.Context) error {
 	if len(s.paths) == 0 {
 		return nil
 	}
-	return s.db.Ingest(ctx, s.paths)
+	if err := s.db.Ingest(ctx, s.paths); err != nil {
+		return fmt.Errorf("ingesting, which needs Config.Options to be those of the database: %w", err)
+	}
+	return nil
 }
 
 func (s *sink) close() (err error) {
@@ -122,5 +135,7 @@ func (s *sink) close() (err error) {
 	for _, series := range s.series {
 		err = cmp.Or(err, series.Remove())
 	}
-	return cmp.Or(err, s.records.Close(), s.Options.FS.RemoveAll(s.folder))
+	err = cmp.Or(err, s.records.Close(), s.Options.FS.RemoveAll(s.folder))
+	s.records, s.series, s.paths = nil, nil, nil
+	return err
 }
