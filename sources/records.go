@@ -74,11 +74,13 @@ func RecordReader(r array.RecordReader) pipeline.Source {
 // Structs returns a source of structs, each a row of t. It has copied a row by
 // the time it asks for the next. An error ends the run.
 //
-// An exported field goes to the column that its tag names, as in
-// `directload:"order_id"`, or else to the one with its name, ignoring case and
-// underscores; the tag "-" leaves it out. A field is an integer, float, bool,
-// string, []byte, time.Time or time.Duration, or a pointer to one, nil being
-// NULL. A string may spell a value of any type, such as a decimal.
+// T is a struct or a pointer to one. An exported field, also of an embedded
+// struct, goes to the column that its tag names, as in `directload:"order_id"`,
+// or else to the one with its name, ignoring case and underscores; the tag "-"
+// leaves it out. A field is an integer, float, bool, string, slice or array of
+// bytes, time.Time or time.Duration, or has MarshalText and UnmarshalText. To
+// allow NULL, it is a pointer to one of these or a struct like sql.NullString.
+// A string may spell a value of any type, such as a decimal.
 func Structs[T any](t *table.Table, rows iter.Seq2[T, error]) pipeline.Source {
 	return structSource(t, func(context.Context) iter.Seq2[T, error] { return rows })
 }

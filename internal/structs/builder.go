@@ -1,6 +1,7 @@
 package structs
 
 import (
+	"fmt"
 	"reflect"
 	"time"
 	"unsafe"
@@ -9,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -22,7 +24,7 @@ const (
 // A Builder gathers structs into batches whose columns have the names of a
 // table's, and the types of the fields.
 type Builder[T any] struct {
-	fields  []field
+	mapping
 	schema  *arrow.Schema
 	mem     memory.Allocator
 	emit    func(arrow.RecordBatch) error
@@ -35,18 +37,18 @@ type Builder[T any] struct {
 
 // NewBuilder returns a Builder that lends each full batch to emit.
 func NewBuilder[T any](t *table.Table, mem memory.Allocator, emit func(arrow.RecordBatch) error) (*Builder[T], error) {
-	fields, err := fieldsOf(reflect.TypeFor[T](), t)
+	m, err := mappingOf(reflect.TypeFor[T](), t)
 	if err != nil {
 		return nil, err
 	}
-	arrowFields := make([]arrow.Field, len(fields))
-	for i, f := range fields {
+	arrowFields := make([]arrow.Field, len(m.fields))
+	for i, f := range m.fields {
 		arrowFields[i] = arrow.Field{Name: f.column.Name, Type: f.typ.Arrow(), Nullable: true}
 	}
-	return &Builder[T]{fields: fields, schema: arrow.NewSchema(arrowFields, nil), mem: mem, emit: emit}, nil
+	return &Builder[T]{mapping: m, schema: arrow.NewSchema(arrowFields, nil), mem: mem, emit: emit}, nil
 }
 
-// Append copies a row, and all that it points to.
+// Append copies a row, and all that it points to. After an error, only Discard may follow.
 func (b *Builder[T]) Append(row T) error {
 	if b.columns == nil {
 		for _, f := range b.schema.Fields() {
@@ -54,20 +56,29 @@ func (b *Builder[T]) Append(row T) error {
 		}
 	}
 	b.row = row
-	b.size += appendRow(b.fields, b.columns, b.rows, unsafe.Pointer(&b.row))
-	if b.rows++; b.rows == batchRows || b.size >= batchBytes {
+	p := unsafe.Pointer(&b.row)
+	if b.pointee != nil {
+		if p = *(*unsafe.Pointer)(p); p == nil {
+			return loaderr.New(loaderr.BadArgument, "A row is a nil *%s: leave it out", b.pointee)
+		}
+	}
+	size, err := appendRow(b.fields, b.columns, b.rows, p)
+	if err != nil {
+		return err
+	}
+	if b.rows, b.size = b.rows+1, b.size+size; b.rows == batchRows || b.size >= batchBytes {
 		return b.Flush()
 	}
 	return nil
 }
 
 // appendRow returns the bytes of the row's strings.
-func appendRow(fields []field, columns []*column.Builder, i int, row unsafe.Pointer) (size int) {
+func appendRow(fields []field, columns []*column.Builder, i int, row unsafe.Pointer) (size int, _ error) {
 	for c := range fields {
 		f, out := &fields[c], columns[c]
 		p := unsafe.Add(row, f.offset)
-		if f.pointee != nil {
-			if p = *(*unsafe.Pointer)(p); p == nil {
+		if f.nullable {
+			if p = f.valueOf(p); p == nil {
 				out.PutNull(i)
 				continue
 			}
@@ -85,11 +96,21 @@ func appendRow(fields []field, columns []*column.Builder, i int, row unsafe.Poin
 			*(*uint64)(column.At(out.Data, 8*i)) = *(*uint64)(p)
 		case out.Width == 4:
 			*(*uint32)(column.At(out.Data, 4*i)) = *(*uint32)(p)
+		case f.form == marshaled:
+			spelled, err := f.marshalerAt(p).MarshalText()
+			if err != nil {
+				return 0, fmt.Errorf("field %s: %w", f.name, err)
+			}
+			out.Put(i, spelled)
+			size += len(spelled)
+		case f.form == byteArray:
+			out.Put(i, unsafe.Slice((*byte)(p), f.held.Len()))
+			size += f.held.Len()
 		default:
 			out.Put(i, unsafe.Slice((*byte)(p), out.Width))
 		}
 	}
-	return size
+	return size, nil
 }
 
 // microsOf returns an instant. For a date it returns the wall clock, since midnight anywhere names that day.

@@ -3,86 +3,102 @@
 package structs
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
-	"github.com/directload/directload/table/value"
-)
-
-// A form is how a field holds its value.
-type form uint8
-
-const (
-	// A number, which a bool is too, has the same bytes in Go and in Arrow.
-	number form = iota
-	text
-	bytes
-	instant
-	duration
 )
 
 type field struct {
 	name   string
 	column table.Column
 	offset uintptr
-	form   form
-	// typ is the column type that holds just what the field can.
-	typ value.Type
-	// pointee is the type that the field points to, if it is a pointer.
+	// depth counts the embedded structs that the field lies in.
+	depth int
+	shape
+}
+
+// A mapping ties the fields of a row type, a struct or a pointer to one, to columns.
+type mapping struct {
+	table  *table.Table
+	fields []field
+	// pointee is the struct, if rows are pointers.
 	pointee reflect.Type
-	isBool  bool
 }
 
-var numberTypes = map[reflect.Kind]value.Type{
-	reflect.Bool: value.Int8, reflect.Float32: value.Float32, reflect.Float64: value.Float64,
-	reflect.Int8: value.Int8, reflect.Int16: value.Int16, reflect.Int32: value.Int32, reflect.Int64: value.Int64, reflect.Int: value.Int64,
-	reflect.Uint8: value.Uint8, reflect.Uint16: value.Uint16, reflect.Uint32: value.Uint32, reflect.Uint64: value.Uint64, reflect.Uint: value.Uint64,
-}
-
-func fieldsOf(row reflect.Type, t *table.Table) (fields []field, _ error) {
+func mappingOf(row reflect.Type, t *table.Table) (m mapping, _ error) {
+	if m.table = t; row.Kind() == reflect.Pointer && row.Elem().Kind() == reflect.Struct {
+		row, m.pointee = row.Elem(), row.Elem()
+	}
 	if row.Kind() != reflect.Struct {
-		return nil, loaderr.New(loaderr.BadArgument, "Rows must be structs, and %s is not one", row)
+		return m, loaderr.New(loaderr.BadArgument, "Rows must be structs, and %s is not one", row)
 	}
-	for _, f := range reflect.VisibleFields(row) {
-		tag := f.Tag.Get("directload")
-		offset, reachable := offsetOf(row, f.Index)
-		if !reachable || !f.IsExported() || tag == "-" || f.Anonymous && f.Type.Kind() == reflect.Struct && f.Type != reflect.TypeFor[time.Time]() {
-			continue
-		}
-		mapped := field{name: row.String() + "." + f.Name, offset: offset}
-		if !mapped.setType(f.Type) {
-			return nil, loaderr.New(loaderr.NotSupported, `Field %s has type %s, which no column holds: change it, or tag it directload:"-"`, mapped.name, f.Type)
-		}
-		i := columnFor(t, f.Name, tag)
-		if i < 0 {
-			return nil, loaderr.New(loaderr.UnknownColumn, `Table %s has no column for field %s: tag it directload:"column", or directload:"-"`, loaderr.Quote(t.Name()), mapped.name)
-		}
-		mapped.column = t.Columns()[i]
-		if slices.ContainsFunc(fields, func(other field) bool { return other.column.ID == mapped.column.ID }) {
-			return nil, loaderr.New(loaderr.ColumnRepeated, "Field %s goes to column %s, as does an earlier one", mapped.name, loaderr.Quote(mapped.column.Name))
-		}
-		fields = append(fields, mapped)
+	if err := m.addFields(row, field{name: row.String()}); err != nil {
+		return m, err
 	}
-	if len(fields) == 0 {
-		return nil, loaderr.New(loaderr.BadArgument, "Type %s has no exported field", row)
+	if len(m.fields) == 0 {
+		return m, loaderr.New(loaderr.BadArgument, "Type %s has no exported field", row)
 	}
-	return fields, nil
+	return m, m.dropShadowed()
 }
 
-// offsetOf finds a field through embedded structs, but not through pointers or those that are left out.
-func offsetOf(row reflect.Type, index []int) (offset uintptr, reachable bool) {
-	for _, i := range index {
-		if row.Kind() != reflect.Struct || row.Field(i).Tag.Get("directload") == "-" {
-			return 0, false
+// addFields maps the fields of a struct that lies at parent, and of those that it embeds.
+func (m *mapping) addFields(t reflect.Type, parent field) (err error) {
+	for f := range t.Fields() {
+		tag := f.Tag.Get("directload")
+		at := field{name: parent.name + "." + f.Name, offset: parent.offset + f.Offset, depth: parent.depth + 1}
+		embeds := f.Anonymous && tag == ""
+		switch {
+		case tag == "-":
+		case embeds && f.Type.Kind() == reflect.Struct && (hasExportedField(f.Type) || !isMarshaler(f.Type)):
+			err = m.addFields(f.Type, at)
+		case embeds && f.Type.Kind() == reflect.Pointer && hasExportedField(f.Type.Elem()):
+			err = loaderr.New(loaderr.NotSupported, `Field %s is an embedded pointer: embed the struct itself, or tag it directload:"-"`, at.name)
+		case f.IsExported():
+			err = m.add(at, f, tag)
+		case tag != "":
+			err = loaderr.New(loaderr.BadArgument, "Field %s has a tag but is not exported: start its name with a capital", at.name)
 		}
-		offset, row = offset+row.Field(i).Offset, row.Field(i).Type
+		if err != nil {
+			return err
+		}
 	}
-	return offset, true
+	return nil
+}
+
+func hasExportedField(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
+}
+
+func (m *mapping) add(at field, f reflect.StructField, tag string) error {
+	i := columnFor(m.table, f.Name, tag)
+	if i < 0 {
+		return loaderr.New(loaderr.UnknownColumn, `Table %s has no column for field %s: tag it directload:"column", or directload:"-"`, loaderr.Quote(m.table.Name()), at.name)
+	}
+	if at.column = m.table.Columns()[i]; !at.setType(f.Type, at.column.Type) {
+		return loaderr.New(loaderr.NotSupported, `Field %s has type %s, which no column holds: change it, give it MarshalText and UnmarshalText, or tag it directload:"-"`, at.name, f.Type)
+	}
+	m.fields = append(m.fields, at)
+	return nil
+}
+
+// dropShadowed leaves each column the outermost of its fields, as Go does for a name.
+func (m *mapping) dropShadowed() error {
+	slices.SortStableFunc(m.fields, func(a, b field) int { return a.depth - b.depth })
+	var kept []field
+	for _, f := range m.fields {
+		if i := slices.IndexFunc(kept, func(k field) bool { return k.column.ID == f.column.ID }); i < 0 {
+			kept = append(kept, f)
+		} else if kept[i].depth == f.depth {
+			return loaderr.New(loaderr.ColumnRepeated, `Fields %s and %s both go to column %s: tag one directload:"-"`, kept[i].name, f.name, loaderr.Quote(f.column.Name))
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b field) int { return cmp.Compare(a.offset, b.offset) })
+	m.fields = kept
+	return nil
 }
 
 func columnFor(t *table.Table, name, tag string) int {
@@ -95,25 +111,4 @@ func columnFor(t *table.Table, name, tag string) int {
 	return slices.IndexFunc(t.Columns(), func(c table.Column) bool {
 		return strings.EqualFold(c.Name, name) || tag == "" && strings.EqualFold(strings.ReplaceAll(c.Name, "_", ""), name)
 	})
-}
-
-func (f *field) setType(t reflect.Type) (ok bool) {
-	if t.Kind() == reflect.Pointer {
-		t, f.pointee = t.Elem(), t.Elem()
-	}
-	switch {
-	case t == reflect.TypeFor[time.Time]():
-		f.form, f.typ = instant, value.Timestamp
-	case t == reflect.TypeFor[time.Duration]():
-		f.form, f.typ = duration, value.Time
-	case t.Kind() == reflect.String:
-		f.form, f.typ = text, value.String
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		f.form, f.typ = bytes, value.Bytes
-	default:
-		f.typ, ok = numberTypes[t.Kind()]
-		f.isBool = t.Kind() == reflect.Bool
-		return ok && int(t.Size()) == column.Width(f.typ.Arrow())
-	}
-	return true
 }

@@ -1,6 +1,7 @@
 package structs
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -16,18 +17,25 @@ import (
 )
 
 // A Reader turns batches of a table's rows into structs.
-type Reader[T any] struct{ fields []field }
+type Reader[T any] struct{ mapping }
 
 // NewReader returns a Reader for a table.
 func NewReader[T any](t *table.Table) (*Reader[T], error) {
-	fields, err := fieldsOf(reflect.TypeFor[T](), t)
-	for _, f := range fields {
+	m, err := mappingOf(reflect.TypeFor[T](), t)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range m.fields {
 		from := f.column.Type
 		if f.typ.Class() == value.ClassInteger && (from.Class() == value.ClassFloat || from.Class() == value.ClassDecimal && (from.Scale > 0 || from.Length == 0)) {
 			return nil, loaderr.New(loaderr.BadArgument, "Field %s would lose the fractions of column %s: make it a string or a float", f.name, loaderr.Quote(f.column.Name))
 		}
+		// As a TIME, the number 130 would be a minute and a half.
+		if f.form == duration && slices.Contains([]value.Class{value.ClassInteger, value.ClassFloat, value.ClassDecimal}, from.Class()) {
+			return nil, loaderr.New(loaderr.BadArgument, "Field %s is a time.Duration, and the numbers of column %s have no unit: make it a number", f.name, loaderr.Quote(f.column.Name))
+		}
 	}
-	return &Reader[T]{fields}, err
+	return &Reader[T]{m}, nil
 }
 
 // Columns names the columns that Read needs, in order.
@@ -41,9 +49,16 @@ func (r *Reader[T]) Columns() (names []string) {
 // Read returns the rows of a batch of Columns. They share no memory with it.
 func (r *Reader[T]) Read(batch arrow.RecordBatch) ([]T, error) {
 	rows := make([]T, batch.NumRows())
+	start := func(i int) unsafe.Pointer { return unsafe.Pointer(&rows[i]) }
+	if r.pointee != nil {
+		for i := range rows {
+			*(*unsafe.Pointer)(start(i)) = reflect.New(r.pointee).UnsafePointer()
+		}
+		start = func(i int) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&rows[i])) }
+	}
 	for c := range r.fields {
 		f := &r.fields[c]
-		if err := f.read(batch.Column(c), func(i int) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(&rows[i]), f.offset) }); err != nil {
+		if err := f.read(batch.Column(c), func(i int) unsafe.Pointer { return unsafe.Add(start(i), f.offset) }); err != nil {
 			return nil, err
 		}
 	}
@@ -67,20 +82,21 @@ func (f *field) read(stored arrow.Array, place func(row int) unsafe.Pointer) err
 	for i := range v.Len {
 		p := place(i)
 		switch {
-		case v.Null(i) && f.pointee == nil:
+		case v.Null(i) && !f.nullable:
 			return loaderr.New(loaderr.NullValue, "Field %s cannot hold a NULL of column %s: make it a pointer", f.name, loaderr.Quote(f.column.Name))
 		case v.Null(i):
 			continue
-		case f.pointee != nil:
-			pointee := reflect.New(f.pointee).UnsafePointer()
-			*(*unsafe.Pointer)(p), p = pointee, pointee
+		case f.nullable:
+			p = f.makeValue(p)
 		}
-		f.set(p, v.Bytes(i))
+		if err := f.set(p, v.Bytes(i)); err != nil {
+			return fmt.Errorf("field %s cannot hold %s of column %s: %w", f.name, loaderr.Quote(string(v.Bytes(i))), loaderr.Quote(f.column.Name), err)
+		}
 	}
 	return nil
 }
 
-func (f *field) set(p unsafe.Pointer, raw []byte) {
+func (f *field) set(p unsafe.Pointer, raw []byte) error {
 	switch {
 	case f.form == text:
 		*(*string)(p) = string(raw)
@@ -94,7 +110,12 @@ func (f *field) set(p unsafe.Pointer, raw []byte) {
 		*(*time.Duration)(p) = time.Duration(column.As[int64](raw)[0]) * time.Microsecond
 	case f.isBool:
 		*(*bool)(p) = raw[0] != 0
+	case f.form == marshaled:
+		return f.marshalerAt(p).UnmarshalText(raw)
+	case f.form == byteArray && len(raw) != f.held.Len():
+		return fmt.Errorf("it has %d bytes, not %d", len(raw), f.held.Len())
 	default:
 		copy(unsafe.Slice((*byte)(p), len(raw)), raw)
 	}
+	return nil
 }
