@@ -28,12 +28,12 @@ func (t Type) Cast(mem memory.Allocator, a arrow.Array, o Options) (arrow.Array,
 	if err != nil {
 		return nil, nil, err
 	}
-	if bits, ok := c.(bitField); ok && holdsNumbers(a.DataType()) {
+	if bits, ok := c.(bitField); ok && holdsNumbers(a) {
 		p := parsing{Texts: texts, typ: t, codec: bitNumber{bits}, options: &Options{}, out: column.New(mem, c.arrowType(), a.Len())}
 		p.each()
 		return p.out.Finish(), p.bad, nil
 	}
-	if arrow.IsBinaryLike(a.DataType().ID()) || arrow.IsLargeBinaryLike(a.DataType().ID()) {
+	if holdsText(a) {
 		converted, bad := t.Parse(mem, texts, o)
 		return converted, bad, nil
 	}
@@ -54,11 +54,51 @@ func (t Type) CastFrom(mem memory.Allocator, a arrow.Array, from Type, o Options
 	return t.Cast(mem, a, o)
 }
 
-func holdsNumbers(t arrow.DataType) bool {
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		t = dictionary.ValueType
+// unwrap returns the array that holds the values of a dictionary, run-end
+// encoded or extension array, and where each value is in it. For any other it returns nil.
+func unwrap(a arrow.Array) (values arrow.Array, index func(i int) int) {
+	switch a := a.(type) {
+	case *array.Dictionary:
+		return a.Dictionary(), a.GetValueIndex
+	case *array.RunEndEncoded:
+		return a.Values(), a.GetPhysicalIndex
+	case array.ExtensionArray:
+		// A UUID has a spelling of its own.
+		if a.ExtensionType().ExtensionName() != "arrow.uuid" {
+			return a.Storage(), func(i int) int { return i }
+		}
 	}
-	return arrow.IsInteger(t.ID()) || arrow.IsDecimal(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.BOOL
+	return nil, nil
+}
+
+func valueType(a arrow.Array) arrow.Type {
+	if values, _ := unwrap(a); values != nil {
+		return valueType(values)
+	}
+	return a.DataType().ID()
+}
+
+// nullsOf sees the nulls that lie in a wrapped array too.
+func nullsOf(a arrow.Array) func(i int) bool {
+	if a.DataType().ID() == arrow.NULL {
+		return func(int) bool { return true }
+	}
+	values, index := unwrap(a)
+	if values == nil {
+		return a.IsNull
+	}
+	isNull := nullsOf(values)
+	return func(i int) bool { return a.IsNull(i) || isNull(index(i)) }
+}
+
+func holdsText(a arrow.Array) bool {
+	t := valueType(a)
+	return arrow.IsBinaryLike(t) || arrow.IsLargeBinaryLike(t) || t == arrow.STRING_VIEW || t == arrow.BINARY_VIEW
+}
+
+func holdsNumbers(a arrow.Array) bool {
+	t := valueType(a)
+	return arrow.IsInteger(t) || arrow.IsDecimal(t) || arrow.IsFloating(t) || t == arrow.BOOL
 }
 
 func holdsAll(c codec, v column.View) bool {
@@ -185,9 +225,9 @@ func textsOf(a arrow.Array, o *Options) (Texts, error) {
 
 func collect(a arrow.Array, spell func(dst []byte, i int) []byte) Texts {
 	texts := Texts{make([]byte, 0, 16*a.Len()+column.Slack), make([]Span, a.Len())}
-	dictionary, _ := a.(*array.Dictionary)
+	isNull := nullsOf(a)
 	for i := range texts.Spans {
-		if a.DataType().ID() == arrow.NULL || a.IsNull(i) || dictionary != nil && dictionary.Dictionary().IsNull(dictionary.GetValueIndex(i)) {
+		if isNull(i) {
 			texts.Spans[i] = NullSpan
 			continue
 		}
@@ -201,10 +241,11 @@ func collect(a arrow.Array, spell func(dst []byte, i int) []byte) Texts {
 
 func speller(a arrow.Array, o *Options) (func(dst []byte, i int) []byte, error) {
 	clock := func(dst []byte, d time.Duration) []byte { return append(dst, Of(d.Round(time.Microsecond)).text...) }
+	if values, index := unwrap(a); values != nil {
+		spell, err := speller(values, o)
+		return func(dst []byte, i int) []byte { return spell(dst, index(i)) }, err
+	}
 	switch a := a.(type) {
-	case *array.Dictionary:
-		spell, err := speller(a.Dictionary(), o)
-		return func(dst []byte, i int) []byte { return spell(dst, a.GetValueIndex(i)) }, err
 	case *array.Boolean:
 		spellings := map[bool]byte{false: '0', true: '1'}
 		return func(dst []byte, i int) []byte { return append(dst, spellings[a.Value(i)]) }, nil

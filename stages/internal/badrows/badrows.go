@@ -3,6 +3,8 @@ package badrows
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
@@ -52,26 +54,46 @@ func (s *Set) Emit(out *pipeline.Output, b *pipeline.Batch, fields func(row int)
 
 // Fields returns a function that spells rows of a batch. It does no work until it is called.
 func Fields(b *pipeline.Batch) func(row int) []loaderr.Field {
-	var spellers []func(dst []byte, row int) []byte
+	var spellers []func(row int) (text string, null bool)
 	return func(row int) []loaderr.Field {
 		arrays := b.Record().Columns()
 		for i := len(spellers); i < len(arrays); i++ {
 			spellers = append(spellers, speller(b.Record().Schema().Field(i), arrays[i]))
 		}
 		fields := make([]loaderr.Field, len(arrays))
-		for i, a := range arrays {
+		for i := range fields {
 			fields[i].Column = b.Record().ColumnName(i)
-			if fields[i].Null = a.IsNull(row); !fields[i].Null {
-				fields[i].Text = string(spellers[i](nil, row))
-			}
+			fields[i].Text, fields[i].Null = spellers[i](row)
 		}
 		return fields
 	}
 }
 
-func speller(field arrow.Field, a arrow.Array) func(dst []byte, row int) []byte {
-	if t, ok := table.TypeOf(field); ok {
-		return t.Formatter(a, value.Options{})
+func speller(field arrow.Field, a arrow.Array) func(row int) (text string, null bool) {
+	t, declared := table.TypeOf(field)
+	if !declared {
+		return func(row int) (string, bool) { return spellAsCast(a, row) }
 	}
-	return func(dst []byte, row int) []byte { return append(dst, a.ValueStr(row)...) }
+	format := t.Formatter(a, value.Options{})
+	return func(row int) (string, bool) {
+		if a.IsNull(row) {
+			return "", true
+		}
+		return string(format(nil, row)), false
+	}
+}
+
+// spellAsCast spells a value so that it can be loaded again; Arrow's own spelling of bytes is base64.
+func spellAsCast(a arrow.Array, row int) (text string, null bool) {
+	one := array.NewSlice(a, int64(row), int64(row+1))
+	defer one.Release()
+	spelled, _, err := value.Bytes.Cast(memory.DefaultAllocator, one, value.Options{})
+	if err != nil {
+		return a.ValueStr(row), a.IsNull(row)
+	}
+	defer spelled.Release()
+	if spelled.IsNull(0) {
+		return "", true
+	}
+	return string(spelled.(*array.Binary).Value(0)), false
 }
