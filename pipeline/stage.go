@@ -2,7 +2,7 @@ package pipeline
 
 import "context"
 
-// AllWorkers, as the Workers of a stage, is as many as the run's Options allow.
+// AllWorkers is a value for the Workers of a stage: as many as the run's Options allow.
 const AllWorkers = -1
 
 // A Stage turns batches into batches. Only Name and Process are required.
