@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/directload/directload/internal/guard"
 	"github.com/directload/directload/internal/telemetry"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
@@ -149,11 +150,14 @@ func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) 
 func (l *load) run(input Input) (result Result, err error) {
 	err = errors.New("the load panicked")
 	defer func() { l.end(err) }()
-	if input == nil {
+	o, known := &l.options, &fingerprint{}
+	var p *pipeline.Pipeline
+	if input != nil {
+		p = input(l.hidden.Table(), o.Values)
+	}
+	if p == nil {
 		return result, loaderr.New(loaderr.BadArgument, "The input is nil: make one with Text, Records, Structs or From")
 	}
-	o, known := &l.options, &fingerprint{}
-	p := input(l.hidden.Table(), o.Values)
 	if o.Label != "" {
 		earlier, err := l.hidden.Label(o.Label)
 		if err != nil {
@@ -168,7 +172,7 @@ func (l *load) run(input Input) (result Result, err error) {
 	if result.Stats = stats; fillErr != nil {
 		return result, fillErr
 	}
-	if err := l.guard(stats); err != nil {
+	if err := l.checkSize(stats); err != nil {
 		return result, err
 	}
 	if err := l.check(); err != nil {
@@ -233,7 +237,7 @@ func (l *load) check() error {
 		return err
 	}
 	defer after.Close()
-	return l.options.Check(l.ctx, &Snapshot{after, l.db.database})
+	return guard.Run(func() error { return l.options.Check(l.ctx, &Snapshot{after, l.db.database}) })
 }
 
 // log gives an error's number only, since its message may quote a row.

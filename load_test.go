@@ -136,6 +136,14 @@ func TestCheckSeesTheHiddenRowsAndCanRefuseThem(t *testing.T) {
 	}
 }
 
+func TestAPanicInCheckIsAnError(t *testing.T) {
+	db := open(t, nil)
+	_, err := db.Load(t.Context(), "items", csv("1,a\n"), &directload.LoadOptions{Check: func(context.Context, *directload.Snapshot) error { panic("oh no") }})
+	if wantError(t, err, "panic: oh no"); len(names(t, db)) > 0 {
+		t.Error("the rows were published")
+	}
+}
+
 func TestPresortedInputIsHeldToItsPromise(t *testing.T) {
 	db, o := open(t, nil), &directload.LoadOptions{Presorted: true, MaxErrors: 9}
 	_, err := db.Load(t.Context(), "items", csv("5,a\n100001,b\n7,c\n6,d\n"), o)

@@ -31,8 +31,8 @@ func (l *load) clear() error {
 	return loaderr.New(loaderr.BadArgument, "Say which partitions of %s to overwrite: name them, or choose those that receive rows, or all with none named", loaderr.Quote(t.Name()))
 }
 
-// guard refuses a load that would leave too little.
-func (l *load) guard(stats pipeline.Stats) error {
+// checkSize refuses a load that would leave too little.
+func (l *load) checkSize(stats pipeline.Stats) error {
 	o := &l.options
 	before, after := l.hidden.Rows()
 	switch {

@@ -79,7 +79,7 @@ func TestStructsComeBackAsTheyWent(t *testing.T) {
 	_, _, err = directload.Row[struct{ Misspelt int }](t.Context(), db, "all", directload.Key(1))
 	read(err, "no column for field")
 	_, _, err = directload.Row[everything](t.Context(), db, "all", directload.Key(1, 2))
-	read(err, "2 values were given")
+	read(err, "has the key (order_id)")
 	_, err = db.Load(t.Context(), "all", directload.Structs(slices.Values([]everything{{Price: "1"}, {OrderID: 5, Price: "1", Note: new("five  ")}})), nil)
 	read(err, "row 2, column 'note'")
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -167,7 +168,9 @@ func encodeTuple(types []value.Type, tuple []value.Datum, newEncoder func([]valu
 			return nil, loaderr.New(loaderr.BadArgument, "%s has more digits after the point than %s holds", loaderr.Quote(d.String()), types[i])
 		}
 		if arrays[i], err = wide[i].Array(d); err != nil {
-			return nil, err
+			// The column's own type refuses it too, and under the name that its user knows.
+			_, narrowErr := types[i].Array(d)
+			return nil, cmp.Or(narrowErr, err)
 		}
 	}
 	return newEncoder(wide).Encode(arrays).At(0), nil

@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -127,5 +128,6 @@ func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
 }
 
 func (t *Table) keyMisfit(given int) error {
-	return loaderr.New(loaderr.BadArgument, "The key of table %s has %d columns, none of them NULL; %d values were given", loaderr.Quote(t.def.Name), len(t.key), given)
+	return loaderr.New(loaderr.BadArgument, "Table %s has the key (%s): give one value for each column, none of them NULL (got %d)",
+		loaderr.Quote(t.def.Name), strings.Join(t.def.Key, ", "), given)
 }

@@ -4,11 +4,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"slices"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -33,15 +32,11 @@ func balanced(ctx context.Context, after *directload.Snapshot) error {
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "check")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "ledger",
 		Columns: []table.Column{{Name: "id", Type: value.Int64}, {Name: "cents", Type: value.Int64}},
 		Key:     []string{"id"},
@@ -49,13 +44,7 @@ func main() {
 	for _, entries := range [][]entry{{{1, 500}, {2, -500}}, {{3, 120}, {4, -100}}} {
 		_, loadErr := db.Load(ctx, "ledger", directload.Structs(slices.Values(entries)), &directload.LoadOptions{Check: balanced})
 		rows, err := db.Count("ledger")
-		check(err)
+		demo.Check(err)
 		fmt.Printf("error: %v; rows: %d\n", loadErr, rows)
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
 	}
 }

@@ -9,13 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log"
 	"maps"
-	"os"
 	"slices"
 	"sync/atomic"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/stages/text"
 	"github.com/directload/directload/table"
@@ -48,15 +47,11 @@ func (s *shelf) Open(_ context.Context, object sources.Object, offset, length in
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "customsource")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "readings",
 		Columns: []table.Column{{Name: "at", Type: value.Datetime}, {Name: "celsius", Type: value.Float64}},
 		Key:     []string{"at"},
@@ -66,12 +61,6 @@ func main() {
 		"tuesday.csv": []byte("2026-03-03 08:00:00,\n"),
 	}}
 	stats, err := db.Load(ctx, "readings", directload.Text(source, text.CSV(false)), nil)
-	check(err)
+	demo.Check(err)
 	fmt.Printf("stored %d rows from %d bytes\n", stats.Stored, stats.InputBytes)
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }

@@ -4,14 +4,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sinks"
@@ -53,21 +51,17 @@ func requireAt(_ context.Context, in *pipeline.Batch, out *pipeline.Output) erro
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "customstage")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "users",
 		Columns: []table.Column{{Name: "id", Type: value.Int64}, {Name: "email", Type: value.String}},
 		Key:     []string{"email"},
 	}))
 	hidden, err := db.Begin(ctx, "users")
-	check(err)
+	demo.Check(err)
 	defer hidden.Abort()
 
 	users := hidden.Table()
@@ -91,14 +85,8 @@ func main() {
 		Tee(list).
 		To(sinks.SSTable(hidden)).
 		Run(ctx, options)
-	check(err)
-	check(hidden.Swap(ctx))
+	demo.Check(err)
+	demo.Check(hidden.Swap(ctx))
 	fmt.Println(kept)
 	fmt.Printf("read %d = stored %d + replaced %d + rejected %d + filtered %d\n", stats.Read, stats.Stored, stats.Replaced, stats.Rejected, stats.Filtered)
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
-	"os"
 	"time"
 
 	"github.com/reugn/go-streams"
 	"github.com/reugn/go-streams/flow"
 
-	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/table"
@@ -43,15 +41,11 @@ func clicks(breaks bool) sources.Stream {
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "gostreams")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "clicks",
 		Columns: []table.Column{{Name: "id", Type: value.Int64}, {Name: "page", Type: value.String}},
 		Key:     []string{"id"},
@@ -62,13 +56,7 @@ func main() {
 			return pipeline.From(sources.StreamStructs[click](t, clicks(breaks))).ViaFlow(batchesPerSecond)
 		}, nil)
 		rows, err := db.Count("clicks")
-		check(err)
+		demo.Check(err)
 		fmt.Printf("error: %v; rows: %d\n", loadErr, rows)
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
 	}
 }

@@ -4,8 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sinks/pebbledb"
 	"github.com/directload/directload/sources"
@@ -32,16 +31,15 @@ func encode(rows arrow.RecordBatch, put func(row int, key, value []byte)) error 
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "ownpebble")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
+	dir, remove := demo.Dir()
+	defer remove()
 	ctx := context.Background()
 	options := &pebble.Options{}
 	db, err := pebble.Open(filepath.Join(dir, "db"), options)
-	check(err)
-	defer func() { check(db.Close()) }()
-	check(db.Set([]byte("country/su"), []byte("Soviet Union"), pebble.Sync))
-	check(db.Set([]byte("setting/theme"), []byte("dark"), pebble.Sync))
+	demo.Check(err)
+	defer func() { demo.Check(db.Close()) }()
+	demo.Check(db.Set([]byte("country/su"), []byte("Soviet Union"), pebble.Sync))
+	demo.Check(db.Set([]byte("setting/theme"), []byte("dark"), pebble.Sync))
 
 	csv := sources.Reader("countries.csv", strings.NewReader("pe,Peru\nfi,Finland\nke,Kenya\n"))
 	columns := []table.Column{{Name: "code", Type: value.String}, {Name: "name", Type: value.String}}
@@ -53,18 +51,12 @@ func main() {
 			TempDir: dir,
 		})).
 		Run(ctx, nil)
-	check(err)
+	demo.Check(err)
 
 	pairs, err := db.NewIter(nil)
-	check(err)
+	demo.Check(err)
 	for pairs.First(); pairs.Valid(); pairs.Next() {
 		fmt.Printf("%s = %s\n", pairs.Key(), pairs.Value())
 	}
-	check(pairs.Close())
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
+	demo.Check(pairs.Close())
 }

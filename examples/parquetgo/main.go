@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/xitongsys/parquet-go/writer"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -62,39 +62,31 @@ func read[T any](path string, yield func(T, error) bool) error {
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "parquetgo")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	dir, remove := demo.Dir()
+	defer remove()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
 	var content bytes.Buffer
 	parquet, err := writer.NewParquetWriterFromWriter(&content, new(city), 1)
-	check(err)
+	demo.Check(err)
 	for _, c := range []city{{"Quito", new(int64(2_800_000))}, {"Atlantis", nil}, {"Oslo", new(int64(700_000))}} {
-		check(parquet.Write(c))
+		demo.Check(parquet.Write(c))
 	}
-	check(parquet.WriteStop())
+	demo.Check(parquet.WriteStop())
 	path := filepath.Join(dir, "cities.parquet")
-	check(os.WriteFile(path, content.Bytes(), 0o600))
+	demo.Check(os.WriteFile(path, content.Bytes(), 0o600))
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "cities",
 		Columns: []table.Column{{Name: "name", Type: value.String}, {Name: "people", Type: value.Int64}},
 		Key:     []string{"name"},
 	}))
 	_, err = db.Load(ctx, "cities", directload.StructsOrError(rowsOf[city](path)), nil)
-	check(err)
+	demo.Check(err)
 	for batch, err := range db.Scan(ctx, "cities", directload.Query{}) {
-		check(err)
+		demo.Check(err)
 		fmt.Println(batch.Column(0), batch.Column(1))
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
 	}
 }

@@ -4,11 +4,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"slices"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -19,15 +18,11 @@ type stock struct {
 }
 
 func main() {
-	dir, err := os.MkdirTemp("", "reload")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name: "stock",
 		Columns: []table.Column{
 			{Name: "region", Type: value.String}, {Name: "item", Type: value.String}, {Name: "count", Type: value.Int32},
@@ -38,31 +33,25 @@ func main() {
 	show := func(when string, from directload.Reader) {
 		fmt.Print(when, ":")
 		for row, err := range directload.Rows[stock](ctx, from, "stock", directload.Query{}) {
-			check(err)
+			demo.Check(err)
 			fmt.Print(" ", row)
 		}
 		fmt.Println()
 	}
-	_, err = db.Load(ctx, "stock", directload.Structs(slices.Values([]stock{{"no", "ski", 5}, {"se", "sled", 2}, {"it", "sail", 9}})), nil)
-	check(err)
+	_, err := db.Load(ctx, "stock", directload.Structs(slices.Values([]stock{{"no", "ski", 5}, {"se", "sled", 2}, {"it", "sail", 9}})), nil)
+	demo.Check(err)
 	earlier := db.Snapshot()
 	defer earlier.Close()
 
 	// A writer is a load that takes its rows as they come. This one locks only the north.
 	w, err := directload.NewWriter[stock](ctx, db, "stock", &directload.LoadOptions{Partitions: []string{"north"}, Overwrite: directload.OverwriteNamed})
-	check(err)
+	demo.Check(err)
 	defer w.Abort()
-	check(w.Write(stock{"no", "ski", 40}))
+	demo.Check(w.Write(stock{"no", "ski", 40}))
 	show("during the load", db)
 	_, err = w.Commit()
-	check(err)
+	demo.Check(err)
 
 	show("after the swap", db)
 	show("in the earlier snapshot", earlier)
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }

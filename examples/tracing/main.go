@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"slices"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/examples/demo"
 	"github.com/directload/directload/stages"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
@@ -25,21 +24,18 @@ import (
 type square struct{ N, Square int }
 
 func main() {
-	dir, err := os.MkdirTemp("", "tracing")
-	check(err)
-	defer func() { check(os.RemoveAll(dir)) }()
-	db, err := directload.Open(dir, nil)
-	check(err)
-	defer func() { check(db.Close()) }()
+	db, done := demo.Open()
+	defer done()
 	ctx := context.Background()
 
-	check(db.CreateTable(table.Definition{
+	demo.Check(db.CreateTable(table.Definition{
 		Name:    "squares",
 		Columns: []table.Column{{Name: "n", Type: value.Int64}, {Name: "square", Type: value.Int64}},
 		Key:     []string{"n"},
 	}))
 	squares := func(yield func(square) bool) {
-		for n := 0; n < 10_000 && yield(square{n, n * n}); n++ {
+		for n := 0; n < 10_000 && yield(square{n, n * n}); {
+			n++
 		}
 	}
 	slow := stages.Map("look up", func(_ context.Context, rows arrow.RecordBatch) (arrow.RecordBatch, error) {
@@ -51,7 +47,7 @@ func main() {
 	recorder := tracetest.NewSpanRecorder()
 	ctx, job := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).Tracer("example").Start(ctx, "nightly job")
 	stats, err := db.Load(ctx, "squares", directload.Structs(squares).Via(slow), &directload.LoadOptions{Workers: 2})
-	check(err)
+	demo.Check(err)
 	job.End()
 
 	printTree(recorder.Ended(), trace.SpanID{}, "")
@@ -70,11 +66,5 @@ func printTree(spans []sdktrace.ReadOnlySpan, parent trace.SpanID, indent string
 		}
 		fmt.Println(indent + span.Name() + rows)
 		printTree(spans, span.SpanContext().SpanID(), indent+"- ")
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
 	}
 }
