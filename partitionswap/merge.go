@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
@@ -25,6 +26,8 @@ type cursor struct {
 // A merge reads the runs of a leaf as one.
 type merge struct {
 	reader *leafReader
+	// mem makes the arrays that the merge gathers.
+	mem memory.Allocator
 	// cursors are those with a row, by key, and the newest run first among equal keys. spent are those without.
 	cursors, spent []*cursor
 
@@ -35,7 +38,10 @@ type merge struct {
 // merge lends the rows of the leaf to take, a batch at a time. For a deferred
 // request, each group that no other run reaches into is first offered to takeWhole.
 func (r *leafReader) merge(ctx context.Context, q chunkRequest, take func(arrays []arrow.Array, rows int) error, takeWhole func(rowgroup.Group) (bool, error)) error {
-	m, all := &merge{reader: r}, make([]cursor, len(r.runs))
+	m, all := &merge{reader: r, mem: q.mem}, make([]cursor, len(r.runs))
+	if len(all) > 1 && q.mem == memory.DefaultAllocator {
+		q.mem = column.Pool // A chunk that is gathered from never reaches the caller.
+	}
 	for i := range all {
 		all[i] = cursor{chunk: chunk{resume: append([]byte{}, q.low...)}, run: i, request: q, view: -1}
 		if m.spent = append(m.spent, &all[i]); len(all) > 1 || q.low != nil || q.high != nil {
@@ -149,6 +155,11 @@ func (m *merge) pass(c *cursor, take func([]arrow.Array, int) error, takeWhole f
 	if err := c.decodeStored(c.request); err != nil {
 		return m.reader.named(err)
 	}
+	if c.request.mem != m.mem {
+		for _, a := range c.arrays {
+			a.Retain() // The caller may keep values, so the pool must not get them back.
+		}
+	}
 	return take(c.arrays, c.rows)
 }
 
@@ -170,7 +181,7 @@ func (m *merge) gather(take func([]arrow.Array, int) error) error {
 		for j, c := range picked {
 			views[j] = column.Of(c.arrays[i])
 		}
-		arrays[i] = column.Interleave(q.mem, f.Arrow, views, picks)
+		arrays[i] = column.Interleave(m.mem, f.Arrow, views, picks)
 	}
 	return take(arrays, len(picks))
 }
