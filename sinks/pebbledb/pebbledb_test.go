@@ -26,12 +26,19 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-// descending orders keys of digits from the highest down.
+// descending orders keys from the highest down. Pebble requires prefixes to
+// compare as bytes, so all but the leading zero of a key is its suffix.
 var descending = &pebble.Comparer{
-	Name: "descending", Compare: func(a, b []byte) int { return bytes.Compare(b, a) }, Equal: bytes.Equal,
+	Name: "descending", Split: func(key []byte) int { return min(len(key), 1) },
+	ComparePointSuffixes: descendingSuffixes, CompareRangeSuffixes: descendingSuffixes,
 	AbbreviatedKey: func(key []byte) uint64 { return ^pebble.DefaultComparer.AbbreviatedKey(key) },
 	Separator:      func(dst, a, _ []byte) []byte { return append(dst, a...) },
 	Successor:      func(dst, a []byte) []byte { return append(dst, a...) },
+}
+
+// descendingSuffixes puts the empty suffix first, as Pebble requires.
+func descendingSuffixes(a, b []byte) int {
+	return cmp.Or(cmp.Compare(min(len(a), 1), min(len(b), 1)), bytes.Compare(b, a))
 }
 
 func keyOf(n int64) []byte { return fmt.Appendf(nil, "%06d", n) }
@@ -66,7 +73,7 @@ func (tr trial) run(t testkit.T) {
 	db, err := pebble.Open("db", tr.Options)
 	testkit.Check(t, err)
 	defer func() { testkit.Check(t, db.Close()) }()
-	want, compare := map[string]int64{}, cmp.Or(tr.Options.Comparer, pebble.DefaultComparer).Compare
+	want, compare := map[string]int64{}, tr.Options.Comparer.EnsureDefaults().Compare
 	for n := int64(0); n < 5000; n += 37 {
 		testkit.Check(t, db.Set(keyOf(n), []byte("-1      "), pebble.NoSync))
 		if r := tr.Replace; r == nil || compare(keyOf(n), r.Start) < 0 || compare(keyOf(n), r.End) >= 0 {
