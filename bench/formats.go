@@ -99,13 +99,6 @@ func exportSuite(about, suffix, duckdbOptions string) suite {
 	}}
 }
 
-func finish(cmd *exec.Cmd) error {
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
-	}
-	return nil
-}
-
 func (e entry) eachLine(use func(line string) error) error {
 	file, err := os.Open(e.input)
 	if err != nil {

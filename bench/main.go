@@ -85,8 +85,8 @@ func run(s settings, only string, names []string) (err error) {
 	s.command = filepath.Join(s.dir, "directload")
 	build := exec.Command("go", "build", "-o", s.command, "github.com/directload/directload/cmd/directload")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
+	if err := finish(build); err != nil {
+		return fmt.Errorf("building the command: %w", err)
 	}
 	fmt.Printf("%s/%s, %d cores, %s, seed %d, median of %d runs\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version(), s.seed, s.runs)
 	for _, name := range names {

@@ -71,14 +71,14 @@ func (c *contender) run(dir string, want digest, check bool) (err error) {
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
 	if c.prepare != nil {
-		if out, err := c.prepare(dir).CombinedOutput(); err != nil {
-			return fmt.Errorf("preparing: %w\n%s", err, out)
+		if err := finish(c.prepare(dir)); err != nil {
+			return fmt.Errorf("preparing: %w", err)
 		}
 	}
 	settle()
 	load, start := c.load(dir), time.Now()
-	if out, err := load.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
+	if err := finish(load); err != nil {
+		return err
 	}
 	state := load.ProcessState
 	c.walls, c.cpus = append(c.walls, time.Since(start)), append(c.cpus, state.UserTime()+state.SystemTime())
@@ -87,6 +87,14 @@ func (c *contender) run(dir string, want digest, check bool) (err error) {
 		return err
 	}
 	return checkRows(c.dump(dir), want)
+}
+
+// finish runs a command. Its error holds what the command printed.
+func finish(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
 }
 
 // sizeOf adds up a contender's files, none of which may be a temporary one of ours.

@@ -39,9 +39,7 @@ func (b *bench) close() error { return cmp.Or(b.err, os.RemoveAll(b.dir)) }
 // run times a script as a whole process.
 func (b *bench) run(script string) time.Duration {
 	start := time.Now()
-	if out, err := b.script(script)(b.dir).CombinedOutput(); err != nil && b.err == nil {
-		b.err = fmt.Errorf("%w\n%s", err, out)
-	}
+	b.err = cmp.Or(b.err, finish(b.script(script)(b.dir)))
 	return time.Since(start)
 }
 
@@ -131,8 +129,8 @@ func (e entry) reloadPartition() error {
 			settle()
 			start := time.Now()
 			cmd := exec.Command(e.command, "load", "--dir", b.dir, "--table", "t", "--partition", "p0", "--overwrite", "--no-header", "--delimiter", "|", path)
-			if out, err := cmd.CombinedOutput(); err != nil {
-				b.err = fmt.Errorf("%w\n%s", err, out)
+			if err := finish(cmd); err != nil {
+				b.err = err
 			}
 			times[i] = time.Since(start)
 		}
