@@ -44,8 +44,7 @@ func (c child) copyInput(context.Context) error {
 
 func (e entry) blobs() (err error) {
 	other := e
-	other.data = lineitem
-	other.data.rows = max(int(float64(lineitem.rows)*e.scale), 1)
+	other.data = e.scaled(lineitem)
 	if other.input, err = e.file(other.data); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func runChild(args []string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	return roles[args[0]](child{suites[args[1]].data, args[2], args[3]}, context.Background())
+	return roles[args[0]](child{datasetNamed(args[1]), args[2], args[3]}, context.Background())
 }
 
 func (c child) withDB(use func(db *directload.DB) error) error {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 type dataset struct {
 	name string
 	rows int
+	// The rows are shuffled unless inOrder is set. With twice, there are half as many, each in two places.
+	inOrder, twice bool
 	// columns, key and partitioning make its CREATE TABLE; fields is its FIELDS clause, and format the same.
 	columns, key string
 	partitioning func(rows int) string
@@ -121,12 +124,25 @@ func sentence(r *rand.Rand, from []string, size int) string {
 	return b.String()
 }
 
+// scaled returns the dataset with the number of rows that -scale asks for, which is even.
+func (s settings) scaled(d dataset) dataset {
+	d.rows = max(int(float64(d.rows)*s.scale)/2, 1) * 2
+	return d
+}
+
 // file returns the path of a dataset's text, which it writes unless an earlier run did.
 func (s settings) file(d dataset) (string, error) {
-	return cached(filepath.Join(s.dir, fmt.Sprintf("%s-%d-%d.txt", d.name, d.rows, s.seed)), func(out *bufio.Writer) error {
+	return cached(filepath.Join(s.inputs, fmt.Sprintf("%s-%d-%d.txt", d.name, d.rows, s.seed)), func(out *bufio.Writer) error {
 		source := rand.NewPCG(0, 0)
 		r := rand.New(source)
-		for _, i := range rand.New(rand.NewPCG(s.seed, 0)).Perm(d.rows) {
+		order := rand.New(rand.NewPCG(s.seed, 0)).Perm(d.rows)
+		if d.inOrder {
+			slices.Sort(order)
+		}
+		for _, i := range order {
+			if d.twice {
+				i /= 2
+			}
 			source.Seed(s.seed, uint64(i)*0x9E3779B97F4A7C15)
 			if _, err := out.Write(d.line(out.AvailableBuffer(), r, i)); err != nil {
 				return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -144,11 +146,38 @@ func (e entry) csvFile() (string, error) {
 }
 
 func (e entry) gzipFile() (string, error) {
-	return e.packed(".csv.gz", func(out io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(out), nil })
+	return e.packed(".csv.gz", packers[".gz"])
 }
 
 func (e entry) zstdFile() (string, error) {
-	return e.packed(".csv.zst", func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) })
+	return e.packed(".csv.zst", packers[".zst"])
+}
+
+// packers compress at the levels that the gzip and zstd commands use by default.
+var packers = map[string]func(io.Writer) (io.WriteCloser, error){
+	".gz":  func(out io.Writer) (io.WriteCloser, error) { return gzip.NewWriterLevel(out, 6) },
+	".zst": func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) },
+}
+
+// sixteenFiles cuts the input into compressed files with no header, and returns their pattern.
+func (e entry) sixteenFiles(suffix string) (string, error) {
+	const files = 16
+	input := sync.OnceValues(func() ([]byte, error) { return os.ReadFile(e.input) })
+	for i := range files {
+		if _, err := cached(fmt.Sprintf("%s.part%02d.csv%s", e.input, i, suffix), func(out *bufio.Writer) error {
+			lines, readErr := input()
+			packer, err := packers[suffix](out)
+			if err := cmp.Or(readErr, err); err != nil {
+				return err
+			}
+			cut := func(i int) int { return bytes.LastIndexByte(lines[:len(lines)*i/files], '\n') + 1 }
+			_, err = packer.Write(lines[cut(i):cut(i+1)])
+			return cmp.Or(err, packer.Close())
+		}); err != nil {
+			return "", err
+		}
+	}
+	return e.input + ".part*.csv" + suffix, nil
 }
 
 // smallFiles cuts the input into a thousand files, each with a header, and returns their pattern.

@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -20,11 +21,12 @@ import (
 )
 
 type settings struct {
-	dir   string
-	scale float64
-	runs  int
-	seed  uint64
-	only  *regexp.Regexp
+	// inputs holds the data files, and dir, which is this run's own, all else.
+	inputs, dir string
+	scale       float64
+	runs        int
+	seed        uint64
+	only        *regexp.Regexp
 	// command is the directload command, and self this program.
 	command, self string
 }
@@ -38,7 +40,7 @@ func main() {
 		return
 	}
 	var s settings
-	flag.StringVar(&s.dir, "dir", "", "folder for the data, which is then kept for the next run; by default a temporary one")
+	flag.StringVar(&s.inputs, "dir", "", "folder for the data, which is then kept for the next run; by default a temporary one")
 	flag.Float64Var(&s.scale, "scale", 1, "multiplies the number of rows")
 	flag.IntVar(&s.runs, "runs", 3, "timed runs of each contender")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the data")
@@ -70,15 +72,19 @@ func run(s settings, only string, names []string) (err error) {
 	if s.only, err = regexp.Compile(only); err != nil {
 		return err
 	}
-	if s.dir == "" {
-		if s.dir, err = os.MkdirTemp("", "directload-bench-"); err != nil {
+	if s.inputs != "" {
+		if s.inputs, err = filepath.Abs(s.inputs); err != nil {
 			return err
 		}
-		defer func() { _ = os.RemoveAll(s.dir) }()
+		if err := os.MkdirAll(s.inputs, 0o700); err != nil {
+			return err
+		}
 	}
-	if s.dir, err = filepath.Abs(s.dir); err != nil {
+	if s.dir, err = os.MkdirTemp(s.inputs, "directload-bench-"); err != nil {
 		return err
 	}
+	defer func() { _ = os.RemoveAll(s.dir) }()
+	s.inputs = cmp.Or(s.inputs, s.dir)
 	if s.self, err = os.Executable(); err != nil {
 		return err
 	}

@@ -31,8 +31,7 @@ type contender struct {
 }
 
 func (s settings) race(name string, suite suite) error {
-	d := suite.data
-	d.rows = max(int(float64(d.rows)*s.scale), 1)
+	d := s.scaled(suite.data)
 	input, err := s.file(d)
 	if err != nil {
 		return err
@@ -44,6 +43,9 @@ func (s settings) race(name string, suite suite) error {
 	want, err := digestOfFile(input)
 	if err != nil {
 		return err
+	}
+	if d.twice {
+		want = digest{want.lines / 2, want.bytes / 2, want.sum / 2}
 	}
 	contenders, err := suite.contenders(entry{s, d, input})
 	if err != nil {
@@ -115,7 +117,7 @@ func sizeOf(dir string) (size int64, _ error) {
 	return size, err
 }
 
-// A digest stands for lines in any order.
+// A digest stands for lines in any order. Its sum does not overflow, so half of it stands for one of each pair.
 type digest struct{ lines, bytes, sum uint64 }
 
 var digestSeed = maphash.MakeSeed()
@@ -133,7 +135,7 @@ func digestOf(r io.Reader) (d digest, _ error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<20), 4<<20)
 	for lines.Scan() {
-		d = digest{d.lines + 1, d.bytes + uint64(len(lines.Bytes())) + 1, d.sum + maphash.Bytes(digestSeed, lines.Bytes())}
+		d = digest{d.lines + 1, d.bytes + uint64(len(lines.Bytes())) + 1, d.sum + maphash.Bytes(digestSeed, lines.Bytes())>>32}
 	}
 	return d, lines.Err()
 }

@@ -16,7 +16,14 @@ import (
 )
 
 // studies are the suites whose steps differ in their rows, so that they cannot be a race.
-var studies = map[string]func(entry) error{"refresh": entry.refresh, "daily": entry.daily, "blobs": entry.blobs, "reads": entry.reads}
+var studies = map[string]func(entry) error{}
+
+func init() {
+	addStudy("refresh", "small loads into a full table, and the reload of one partition", lineitem, entry.refresh)
+	addStudy("daily", "500 small loads, one after another", lineitem, entry.daily)
+	addStudy("blobs", "1 MB BLOBs against lineitem and the disk", blobs, entry.blobs)
+	addStudy("reads", "point reads while a load runs", lineitem, entry.reads)
+}
 
 // A bench is a data directory that a study runs the command on. It keeps the first error.
 type bench struct {

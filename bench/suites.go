@@ -36,10 +36,6 @@ var suites = map[string]suite{
 		}
 		return []*contender{e.sql("no limit", e.plainScript()), limited(5), limited(50)}, nil
 	}},
-	"refresh":  {"small loads into a full table, and the reload of one partition", lineitem, nil},
-	"daily":    {"500 small loads, one after another", lineitem, nil},
-	"blobs":    {"1 MB BLOBs against lineitem and the disk", blobs, nil},
-	"reads":    {"point reads while a load runs", lineitem, nil},
 	"features": {"lineitem through the features of SQL", lineitem, features},
 	"api":      {"lineitem through the Go API", lineitem, api},
 	"pebble": {"lineitem into a Pebble database of one's own", lineitem, func(e entry) ([]*contender, error) {
@@ -58,6 +54,25 @@ var suites = map[string]suite{
 	"export-jsonl":   exportSuite("a table to JSON Lines", ".jsonl", "FORMAT json"),
 }
 
+// addSuite adds a race. A file of its own calls it, or addStudy, from its init function.
+func addSuite(name, about string, data dataset, contenders func(e entry) ([]*contender, error)) {
+	suites[name] = suite{about, data, contenders}
+}
+
+// addStudy adds a suite that measures and prints by itself.
+func addStudy(name, about string, data dataset, study func(e entry) error) {
+	suites[name], studies[name] = suite{about: about, data: data}, study
+}
+
+func datasetNamed(name string) dataset {
+	for _, s := range suites {
+		if s.data.name == name {
+			return s.data
+		}
+	}
+	panic("no suite has the dataset " + name)
+}
+
 func sqlString(s string) string {
 	return "'" + strings.ReplaceAll(filepath.ToSlash(s), "'", "''") + "'"
 }
@@ -71,7 +86,8 @@ func (e entry) plainCreate(name string) string {
 }
 
 func (e entry) loadData(name, charset, rest string) string {
-	return fmt.Sprintf("LOAD DATA /*+ direct(true,0) */ INFILE %s INTO TABLE %s %s %s %s;", sqlString(e.input), name, charset, e.data.fields, rest)
+	mode := map[bool]string{true: "REPLACE"}[e.data.twice]
+	return fmt.Sprintf("LOAD DATA /*+ direct(true,0) */ INFILE %s %s INTO TABLE %s %s %s %s;", sqlString(e.input), mode, name, charset, e.data.fields, rest)
 }
 
 func (e entry) plainScript() string { return e.plainCreate("t") + e.loadData("t", "", "") }
