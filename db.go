@@ -148,7 +148,7 @@ func (db *DB) Store() *partitionswap.Store { return db.store }
 
 // CreateTable adds an empty table. If there is one of that name, the error is loaderr.TableExists.
 func (db *DB) CreateTable(def table.Definition) error {
-	_, err := db.store.CreateTable(db.database, def)
+	_, err := db.store.CreateTable(context.Background(), db.database, def)
 	return err
 }
 

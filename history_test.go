@@ -215,7 +215,7 @@ func (h *history) alter(t *rapid.T) {
 	at, name, detour := rapid.IntRange(0, len(h.columns)).Draw(t, "place"), fmt.Sprint("c", h.made), rapid.Bool().Draw(t, "detour")
 	dropping := at < len(h.columns) && rapid.Bool().Draw(t, "drop")
 	for _, target := range []string{"t", "side"} {
-		testkit.Check(t, h.db.Store().AlterColumns(context.Background(), partitionswap.Name{Table: target}, func(d *table.Definition) error {
+		testkit.Check(t, h.db.Store().Alter(context.Background(), partitionswap.Name{Table: target}, func(d *table.Definition) error {
 			if dropping {
 				return d.DropColumn(h.columns[at])
 			}

@@ -139,7 +139,7 @@ func TestManySmallLoadsLeaveFewRunsAndLittleWaste(t *testing.T) {
 			t.Fatalf("after %d loads: %+v; at first, %d bytes", generation, now, fresh)
 		}
 	}
-	testkit.Check(t, db.Store().AlterColumns(t.Context(), partitionswap.Name{Table: "items"}, func(d *table.Definition) error { return d.DropColumn("name") }))
+	testkit.Check(t, db.Store().Alter(t.Context(), partitionswap.Name{Table: "items"}, func(d *table.Definition) error { return d.DropColumn("name") }))
 	if testkit.Check(t, db.Fold(t.Context(), "items")); leaf().Runs != 1 || leaf().Bytes > fresh/10 {
 		t.Errorf("without its text, and folded: %+v", leaf())
 	}

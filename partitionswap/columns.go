@@ -8,9 +8,9 @@ import (
 	"github.com/directload/directload/table"
 )
 
-// AlterColumns adds and drops columns, as change does with Definition.AddColumn
+// Alter adds and drops columns, as change does with Definition.AddColumn
 // and DropColumn. It changes only the catalog, and no stored row.
-func (s *Store) AlterColumns(ctx context.Context, name Name, change func(*table.Definition) error) error {
+func (s *Store) Alter(ctx context.Context, name Name, change func(*table.Definition) error) error {
 	return s.redefine(ctx, name, func(old *entry, def *table.Definition) error {
 		if err := change(def); err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 )
 
 // CreateTable adds an empty table to a database, whose mode it takes.
-func (s *Store) CreateTable(d Database, def table.Definition) (*table.Table, error) {
+func (s *Store) CreateTable(ctx context.Context, d Database, def table.Definition) (*table.Table, error) {
 	def.Mode = d.Mode
 	t, err := table.New(def)
 	if err != nil {

@@ -41,10 +41,10 @@ func create(t *testing.T, fs vfs.FS) *partitionswap.Store {
 	t.Helper()
 	s := reopen(t, fs)
 	def := table.Definition{Name: "plain", Key: []string{"id"}, Columns: []table.Column{{Name: "id", Type: value.Int64}, {Name: "text", Type: value.String}}}
-	_, err := s.CreateTable(plain.Database, def)
+	_, err := s.CreateTable(context.Background(), plain.Database, def)
 	testkit.Check(t, err)
 	def.Name, def.Partitioning = "parted", table.ByRange("id", table.Below("p0", 10), table.Below("p1", 20))
-	_, err = s.CreateTable(parted.Database, def)
+	_, err = s.CreateTable(context.Background(), parted.Database, def)
 	testkit.Check(t, err)
 	return s
 }

@@ -38,6 +38,7 @@ func (s *Sorter) merge(ctx context.Context, runs []*run) (*merger, error) {
 	var out *runFile
 	for {
 		if s.area.claim(&s.held, need, 1); s.held >= need || len(runs) <= 2 {
+			s.merging = runs
 			return s.newMerger(runs)
 		}
 		count, size := 2, runs[0].footprint()+runs[1].footprint()

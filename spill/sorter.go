@@ -17,6 +17,10 @@ type Sorter struct {
 	order   *Order
 	writers []Writer
 	pieces  cutter
+	// merging are the runs that the output comes from, if it has spilled.
+	merging []*run
+	// resting is set from Rewind until the output is read again.
+	resting bool
 	// held is what the merge holds of the area.
 	held    int64
 	runs    atomic.Int64
@@ -52,7 +56,7 @@ func (s *Sorter) Spilled() int64 { return s.spilled.Load() }
 
 // Pieces ends the input and yields the output in pieces of about a megabyte,
 // each after the one before. Most of the work of sorting is left to Piece.Read,
-// so that pieces can be read in parallel. Call it once, after the last Add.
+// so that pieces can be read in parallel. Call it once after the last Add, and once after each Rewind.
 func (s *Sorter) Pieces(ctx context.Context) iter.Seq2[*Piece, error] {
 	return func(yield func(*Piece, error) bool) {
 		if err := s.finish(ctx); err != nil {
@@ -77,8 +81,9 @@ func piecesOf(ctx context.Context, c cutter) iter.Seq2[*Piece, error] {
 
 func (s *Sorter) finish(ctx context.Context) error {
 	if s.pieces != nil || s.closed {
-		return errors.New("spill: a sorter's output can be read only once, before Close")
+		return errors.New("spill: a sorter's output can be read only once before Rewind, and not after Close")
 	}
+	s.rest(false)
 	if s.runs.Load() == 0 {
 		var pages []*page
 		for i := range s.writers {
@@ -90,20 +95,55 @@ func (s *Sorter) finish(ctx context.Context) error {
 		}
 		return err
 	}
-	if err := inParallel(len(s.writers), func(i int) error { return s.writers[i].spill(ctx) }); err != nil {
+	if err := s.spillAll(ctx); err != nil {
 		return err
 	}
-	var runs []*run
-	for i := range s.writers {
-		w := &s.writers[i]
-		w.freePages(0)
-		runs, s.held, w.held = append(runs, w.runs...), s.held+w.held, 0
-	}
-	merged, err := s.merge(ctx, runs)
+	merged, err := s.merge(ctx, s.merging)
 	if err == nil {
 		s.pieces = merged
 	}
 	return err
+}
+
+func (s *Sorter) spillAll(ctx context.Context) error {
+	if err := inParallel(len(s.writers), func(i int) error { return s.writers[i].spill(ctx) }); err != nil {
+		return err
+	}
+	for i := range s.writers {
+		w := &s.writers[i]
+		w.freePages(0)
+		s.merging, s.held, w.held, w.runs = append(s.merging, w.runs...), s.held+w.held, 0, nil
+	}
+	return nil
+}
+
+// Rewind lets Pieces give the same output again. Until then the sorter leaves
+// at least a quarter of the area to others. No Read may be running.
+func (s *Sorter) Rewind(ctx context.Context) (err error) {
+	if s.pieces != nil {
+		s.pieces.close()
+		s.pieces = nil
+	}
+	var held int64
+	for i := range s.writers {
+		held += s.writers[i].held
+	}
+	if held > s.area.Usage().Size/16*11 {
+		err = s.spillAll(ctx)
+	}
+	s.area.claim(&s.held, 0, 1)
+	s.rest(true)
+	return err
+}
+
+// rest takes the sorter out of those among which the area is shared, or puts it back.
+func (s *Sorter) rest(resting bool) {
+	if resting && !s.resting {
+		s.area.addSorters(-1)
+	} else if !resting && s.resting {
+		s.area.addSorters(1)
+	}
+	s.resting = resting
 }
 
 // Close frees the sorter's memory and removes its files. No Add or Read may be running.
@@ -122,7 +162,7 @@ func (s *Sorter) Close() (err error) {
 		s.area.claim(&w.held, 0, 1)
 	}
 	s.area.claim(&s.held, 0, 1)
-	s.area.addSorters(-1)
+	s.rest(true)
 	for _, f := range s.files {
 		err = errors.Join(err, f.remove())
 	}

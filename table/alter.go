@@ -17,7 +17,7 @@ func (d *Definition) AddColumn(at int, c Column) {
 	d.Columns = slices.Insert(d.Columns, min(max(at, 0), len(d.Columns)), c)
 }
 
-// DropColumn removes a column that neither the key nor the partitioning uses.
+// DropColumn removes a column that no key, index or partitioning uses.
 func (d *Definition) DropColumn(name string) error {
 	isIt := func(other string) bool { return d.Mode.Fold(other) == d.Mode.Fold(name) }
 	at := slices.IndexFunc(d.Columns, func(c Column) bool { return isIt(c.Name) })
@@ -25,13 +25,19 @@ func (d *Definition) DropColumn(name string) error {
 		return loaderr.New(loaderr.NoColumnToDrop, "Can't drop column %s: table %s has none of that name", loaderr.Quote(name), loaderr.Quote(d.Name))
 	}
 	needed := slices.Clone(d.Key)
+	for _, index := range d.Indexes {
+		needed = append(needed, index.Columns...)
+	}
+	for _, f := range d.ForeignKeys {
+		needed = append(needed, f.Columns...)
+	}
 	for _, s := range []Scheme{d.Partitioning.By, d.Partitioning.Sub} {
 		if needed = append(needed, s.Columns...); s.Expr != nil {
 			needed = append(needed, s.Expr.Columns()...)
 		}
 	}
 	if slices.ContainsFunc(needed, isIt) {
-		return loaderr.New(loaderr.NotSupported, "Dropping column %s is not supported, since the key or the partitioning uses it", loaderr.Quote(name))
+		return loaderr.New(loaderr.NotSupported, "Dropping column %s is not supported, since a key, an index or the partitioning uses it", loaderr.Quote(name))
 	}
 	d.Columns = slices.Delete(d.Columns, at, at+1)
 	return nil

@@ -57,12 +57,15 @@ type Definition struct {
 	// partition the table. Without a key no row is a duplicate.
 	Key          []string     `json:"key,omitempty"`
 	Partitioning Partitioning `json:"partitioning,omitzero"`
+	Indexes      []Index      `json:"indexes,omitempty"`
+	ForeignKeys  []ForeignKey `json:"foreignKeys,omitempty"`
 	Mode         Mode         `json:"mode,omitempty"`
 	Comment      string       `json:"comment,omitempty"`
 	// Collation names what SQL gives to text columns that are added later.
 	Collation string `json:"collation,omitempty"`
-	// LastColumnID keeps the ID of a dropped column from being used again. Leave it to New.
+	// These keep the ID of a dropped column or index from being used again. Leave them to New.
 	LastColumnID uint32 `json:"lastColumnID"`
+	LastIndexID  uint32 `json:"lastIndexID,omitempty"`
 }
 
 // A Column is a name, a type and the rules for missing values.

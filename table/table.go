@@ -20,6 +20,7 @@ type Table struct {
 	stored   []byte
 	byName   map[string]int
 	key      []int
+	indexes  []*Access
 	schema   *arrow.Schema
 	identity string
 	layout
@@ -38,7 +39,7 @@ func New(def Definition) (*Table, error) {
 		}
 	}
 	t.def = clone(def)
-	for _, step := range []func() error{t.checkColumns, t.checkKey, t.compilePartitions} {
+	for _, step := range []func() error{t.checkColumns, t.checkKey, t.compilePartitions, t.checkIndexes, t.checkForeignKeys} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -112,12 +113,10 @@ func (c *Column) check() error {
 }
 
 func (t *Table) checkKey() (err error) {
-	for _, name := range t.def.Key {
-		if _, err := t.ColumnIndex(name); err != nil {
-			return loaderr.New(loaderr.UnknownKeyColumn, "Key column %s doesn't exist in table %s", loaderr.Quote(name), loaderr.Quote(t.def.Name))
-		}
+	if len(t.def.Key) == 0 {
+		return nil
 	}
-	if t.key, err = t.keyable(t.def.Key); err != nil {
+	if t.key, err = t.keyColumns(t.def.Key); err != nil {
 		return err
 	}
 	for _, i := range t.key {

@@ -11,7 +11,7 @@ import (
 
 func (x *execution) alterColumns(store *partitionswap.Store, name partitionswap.Name, changes []*syntax.ColumnChange) error {
 	rule := x.textRuleOf(name.Database)
-	return store.AlterColumns(x.ctx, name, func(def *table.Definition) error {
+	return store.Alter(x.ctx, name, func(def *table.Definition) error {
 		if def.Collation != "" {
 			rule = textRule(def.Collation)
 		}

@@ -34,7 +34,7 @@ func (x *execution) createTable(statement *syntax.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	t, err := store.CreateTable(d, def)
+	t, err := store.CreateTable(x.ctx, d, def)
 	if err != nil || rows == nil {
 		return x.excuse(statement.IfNotExists, loaderr.TableExists, err)
 	}

@@ -37,9 +37,10 @@ func (k Keys) At(i int) []byte { return k.Data[k.Offsets[i]:k.Offsets[i+1]] }
 // by column. Rows that are equal under their collations get equal keys, and no
 // key is a prefix of another. It serves one goroutine.
 type KeyEncoder struct {
-	nulls Nulls
-	parts []keyPart
-	keys  Keys
+	verbatim bool
+	nulls    Nulls
+	parts    []keyPart
+	keys     Keys
 }
 
 type keyPart struct {
@@ -62,9 +63,17 @@ func NewKeyEncoder(types []Type, nulls Nulls) *KeyEncoder {
 	return e
 }
 
+// NewVerbatimEncoder returns an encoder for one column of bytes that holds keys already. It copies them.
+func NewVerbatimEncoder() *KeyEncoder { return &KeyEncoder{verbatim: true} }
+
 // Encode returns the key of each row. There may be fewer columns than types,
 // which gives prefixes of keys. The result lasts until the next call.
 func (e *KeyEncoder) Encode(columns []arrow.Array) Keys {
+	if e.verbatim {
+		v := column.Of(columns[0])
+		e.keys = Keys{append(e.keys.Data[:0], v.Data[:v.Offsets[v.Len]]...), append(e.keys.Offsets[:0], v.Offsets...)}
+		return e.keys
+	}
 	parts := e.parts[:len(columns)]
 	allInts := e.nulls == NoNulls
 	for i := range parts {
