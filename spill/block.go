@@ -32,7 +32,7 @@ type block struct {
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func checksum(packed []byte, first Record) uint32 {
-	return crc32.Update(crc32.Checksum(packed, castagnoli), castagnoli, first)
+	return crc32.Update(crc32.Checksum(packed, castagnoli), castagnoli, first.view(0, first.labelSize()))
 }
 
 func (b *block) load() {
@@ -48,17 +48,17 @@ func (b *block) load() {
 		b.err = b.file.damaged()
 		return
 	}
-	for at := 0; at < len(raw); at += len(recordAt(raw, at)) {
+	for at := 0; at < len(raw); at += recordAt(raw, at).Size() {
 		b.count++
 	}
 	b.offsets = column.Allocate(column.Pool, 4*b.count)
 	at, offsets := 0, column.As[uint32](b.offsets.Bytes())
 	for i := range offsets {
-		offsets[i], at = uint32(at), at+len(recordAt(raw, at))
+		offsets[i], at = uint32(at), at+recordAt(raw, at).Size()
 	}
 }
 
-// appendBetween appends the block's records from low up to high. A nil bound is no bound.
+// appendBetween appends the block's records from low up to high.
 func (b *block) appendBetween(records []Record, low, high Record, order *Order) ([]Record, error) {
 	if b.once.Do(b.load); b.err != nil {
 		return records, b.err
@@ -67,10 +67,10 @@ func (b *block) appendBetween(records []Record, low, high Record, order *Order) 
 	firstFrom := func(bound Record) int {
 		return sort.Search(len(offsets), func(i int) bool { return order.compare(recordAt(raw, int(offsets[i])), bound) >= 0 })
 	}
-	if high != nil {
+	if high != none {
 		offsets = offsets[:firstFrom(high)]
 	}
-	if low != nil && order.compare(b.first, low) < 0 {
+	if low != none && order.compare(b.first, low) < 0 {
 		offsets = offsets[firstFrom(low):]
 	}
 	for _, at := range offsets {

@@ -1,145 +1,125 @@
 package spill
 
 import (
-	"math/bits"
-	"math/rand/v2"
-	"slices"
-	"sort"
+	"sync"
+	"sync/atomic"
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/simd"
 )
 
-// A dealt is the records of some pages, dealt into pieces by splitters that
-// were sampled from them. That evens out the pieces whatever the keys are.
+// A dealt is pages whose records have been moved, so that those of one piece lie
+// together in each. Reading a piece then costs no cache miss for each record.
 type dealt struct {
+	*splitters
 	pages []*page
-	order *Order
-	// splitters has the first record of each piece but the first. heads has their
-	// heads, padded with the highest number to one less than a power of two.
-	splitters []Record
-	heads     []uint64
-	usualSize int
-	given     int
+	given int
 }
 
-const samplesPerPiece = 16
-
 func deal(pages []*page, order *Order, workers int) (*dealt, error) {
-	records, size := 0, 0
-	for _, p := range pages {
-		records, size = records+p.count, size+p.used
-	}
-	d := &dealt{pages: pages, order: order, usualSize: size / max(records, 1)}
-	if pieces := min(max(size/pieceSize, records/pieceRecords)+1, records); pieces > 1 {
-		d.sample(records, pieces)
-	}
-	workers = min(workers, len(pages))
-	return d, inParallel(workers, func(w int) error {
-		s := scratchPool.Get().(*scratch)
-		defer scratchPool.Put(s)
-		for i := w; i < len(pages); i += workers {
-			d.dealPage(pages[i], column.Resize(&s.placed, pages[i].count))
+	d := &dealt{splitters: sampleSplitters(pages, order), pages: pages}
+	var taken atomic.Int64
+	return d, inParallel(min(workers, len(pages)), func(int) error {
+		room := dealerPool.Get().(*dealer)
+		defer dealerPool.Put(room)
+		for i := taken.Add(1); i <= int64(len(pages)); i = taken.Add(1) {
+			room.deal(pages[i-1], d.splitters)
 		}
 		return nil
 	})
 }
 
-func (d *dealt) sample(records, pieces int) {
-	var sample scratch
-	stride, random := max(records/(pieces*samplesPerPiece), 1), rand.New(rand.NewPCG(1, 1))
-	at := 0
-	for _, p := range d.pages {
-		for offsets := p.offsets(); at < p.count; at += 1 + random.IntN(2*stride-1) {
-			sample.records = append(sample.records, recordAt(p.data, int(offsets[at])))
-		}
-		at -= p.count
-	}
-	sorted := sample.sort(d.order)
-	d.heads = slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(pieces-1))-1)
-	for i := range pieces - 1 {
-		d.splitters = append(d.splitters, sorted[(i+1)*len(sorted)/pieces])
-		d.heads[i] = d.order.head(d.splitters[i])
-	}
+// A dealer is the scratch space for dealing a page.
+type dealer struct {
+	pieces []uint32
+	copied []byte
 }
 
-// A placed is a record's offset and its piece: the number of splitters that are not above it.
-type placed struct{ offset, piece uint32 }
+var dealerPool = sync.Pool{New: func() any { return new(dealer) }}
 
-// dealPage orders a page's offsets by piece, and within each as their records came.
-func (d *dealt) dealPage(p *page, all []placed) {
-	offsets := p.offsets()
-	slices.Reverse(offsets)
-	const block = 64
-	for from := 0; from < len(all); from += block {
-		to := min(from+block, len(all))
-		simd.Prefetch(p.data, offsets[to:min(to+block, len(all))], keyAt)
-		d.classify(p.data, offsets[from:to], all[from:to])
+// deal orders a page's records by piece, and within each as they came.
+func (d *dealer) deal(p *page, s *splitters) {
+	ends := column.Resize(&p.ends, len(s.firsts)+3)
+	if clear(ends); len(s.firsts) == 0 {
+		ends[1] = uint32(p.used)
+		return
 	}
-	ends := column.Resize(&p.ends, len(d.splitters)+3)
-	clear(ends)
-	for _, r := range all {
-		ends[r.piece+2]++
-	}
+	inOrder := d.measure(p.data[:p.used], s, ends[2:])
 	for i := 2; i < len(ends); i++ {
 		ends[i] += ends[i-1]
 	}
-	for _, r := range all {
-		offsets[ends[r.piece+1]] = r.offset
-		ends[r.piece+1]++
+	if inOrder {
+		copy(ends[1:], ends[2:])
+		return
 	}
+	copy(column.Resize(&d.copied, p.used+Slack), p.data[:p.used])
+	moveRecords(p.data, d.copied, d.pieces, ends[1:])
 }
 
-// classify places up to 64 records.
-func (d *dealt) classify(data []byte, offsets []uint32, out []placed) {
-	var heads [64]uint64
-	var found [64]int
-	for i, at := range offsets {
-		heads[i] = d.order.head(data[at:])
-	}
-	// Searches that go step by step together, with no branch on their outcome, overlap in the processor.
-	for step := (len(d.heads) + 1) / 2; step > 0; step /= 2 {
-		middles := d.heads[step-1:]
-		for i, head := range heads[:len(offsets)] {
-			_, below := bits.Sub64(middles[found[i]], head, 0)
-			found[i] += step & -int(below)
+// measure finds the piece of each record, and adds up the sizes of the pieces.
+func (d *dealer) measure(data []byte, s *splitters, sizes []uint32) (inOrder bool) {
+	var records [classifiedAtOnce]Record
+	var pieces [classifiedAtOnce]uint32
+	var previous, descents uint32
+	d.pieces = d.pieces[:0]
+	for at := 0; at < len(data); {
+		n, start := 0, at
+		for ; n < len(records) && at < len(data); n++ {
+			records[n] = recordAt(data, at)
+			at += records[n].Size()
 		}
-	}
-	for i, at := range offsets {
-		piece := found[i]
-		if piece < len(d.splitters) && d.heads[piece] == heads[i] {
-			piece = d.amongEqualHeads(piece, recordAt(data, int(at)))
+		simd.Prefetch(data[at:min(at+min(at-start, mostPrefetched), len(data))])
+		s.classify(records[:n], pieces[:n])
+		for i, piece := range pieces[:n] {
+			sizes[piece] += uint32(records[i].Size())
+			previous, descents = piece, descents|(piece-previous)
 		}
-		out[i] = placed{at, uint32(piece)}
+		d.pieces = append(d.pieces, pieces[:n]...)
 	}
+	return int32(descents) >= 0
 }
 
-func (d *dealt) amongEqualHeads(first int, r Record) int {
-	head := d.heads[first]
-	return first + sort.Search(len(d.splitters)-first, func(i int) bool {
-		return d.heads[first+i] > head || d.order.compare(d.splitters[first+i], r) > 0
-	})
+const mostPrefetched = 16 << 10
+
+// moveRecords copies each record to the end of its piece so far.
+func moveRecords(to, from []byte, pieces, ends []uint32) {
+	at := 0
+	for _, piece := range pieces {
+		r, end := recordAt(from, at), &ends[piece]
+		size := r.Size()
+		if t := column.At(to, int(*end)); size >= 16 && size <= 32 {
+			*(*[16]byte)(t) = *(*[16]byte)(r.at)
+			*(*[16]byte)(column.At(to, int(*end)+size-16)) = *(*[16]byte)(column.At(from, at+size-16))
+		} else {
+			copy(to[*end:], r.view(0, size))
+		}
+		at, *end = at+size, *end+uint32(size)
+	}
 }
 
 func (d *dealt) next() (*Piece, error) {
 	i := d.given
-	if d.given++; i > len(d.splitters) {
+	if d.given++; i > len(d.firsts) {
 		return nil, nil
 	}
+	part := func(p *page) []byte { return p.data[p.ends[i]:p.ends[i+1]] }
 	piece := &Piece{order: d.order, collect: func(records []Record) ([]Record, error) {
-		for _, p := range d.pages {
-			offsets := p.offsets()[p.ends[i]:p.ends[i+1]]
-			simd.Prefetch(p.data, offsets, min(d.usualSize, 192))
-			for _, at := range offsets {
-				records = append(records, recordAt(p.data, int(at)))
+		for j, p := range d.pages {
+			if j+1 < len(d.pages) {
+				ahead := part(d.pages[j+1])
+				simd.Prefetch(ahead[:min(len(ahead), mostPrefetched)])
 			}
+			records = appendRecords(records, part(p))
 		}
 		return records, nil
 	}}
-	if i < len(d.splitters) {
-		piece.next = d.splitters[i]
+	if i > 0 {
+		piece.low = d.firsts[i-1]
+	}
+	if i < len(d.firsts) {
+		piece.next = d.firsts[i]
 	}
 	return piece, nil
 }
 
-func (d *dealt) close() { *d = dealt{} }
+func (d *dealt) close() { d.pages, d.given = nil, len(d.firsts)+1 }

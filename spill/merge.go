@@ -100,10 +100,10 @@ func (m *merger) advance(r *mergedRun) (err error) {
 	return nil
 }
 
-// lowest returns the first record that is in no piece's blocks yet, or nil.
+// lowest returns the first record that is in no piece's blocks yet, or none.
 func (m *merger) lowest() Record {
 	if len(m.waiting) == 0 {
-		return nil
+		return none
 	}
 	return m.waiting[len(m.waiting)-1].upcoming.first
 }
@@ -138,6 +138,7 @@ func (m *merger) next() (*Piece, error) {
 	m.low = high
 	return &Piece{
 		order: m.order,
+		low:   low,
 		next:  high,
 		collect: func(records []Record) (_ []Record, err error) {
 			// The piece before may still be reading the oldest blocks.

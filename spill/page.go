@@ -1,18 +1,26 @@
 package spill
 
-import "github.com/directload/directload/internal/column"
-
-// A page holds records from its start, and the offset of each from its end.
+// A page holds records end to end.
 type page struct {
-	data        []byte
-	used, count int
-	// ends is set once the offsets have been dealt: piece i has those from ends[i] up to ends[i+1].
+	data []byte
+	used int
+	// weight adds up that of the records. samples has the offsets of some, drawn by weight.
+	weight  int
+	samples []uint32
+	// ends is set once the page has been dealt: piece i has the bytes from ends[i] up to ends[i+1].
 	ends []uint32
 }
 
-const offsetSize = 4
+func (p *page) room() int { return len(p.data) - p.used - Slack }
 
-func (p *page) room() int { return len(p.data) - p.used - (p.count+1)*offsetSize - Slack }
+// weightOf is what a record of some size counts towards a pieceSize.
+func weightOf(size int) int { return max(size, pieceSize/pieceRecords) }
 
-// offsets lists the latest record first, until they are dealt.
-func (p *page) offsets() []uint32 { return column.As[uint32](p.data[len(p.data)-p.count*offsetSize:]) }
+// appendRecords appends the records that fill data.
+func appendRecords(records []Record, data []byte) []Record {
+	for at := 0; at < len(data); {
+		r := recordAt(data, at)
+		records, at = append(records, r), at+r.Size()
+	}
+	return records
+}

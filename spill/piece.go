@@ -11,7 +11,8 @@ const (
 // A Piece is the records between two keys.
 type Piece struct {
 	order *Order
-	next  Record
+	// No record is below low, and all are below next. Each may be none.
+	low, next Record
 	// collect appends the records in any order, and done lets go of their memory.
 	collect func(records []Record) ([]Record, error)
 	done    func()
@@ -20,7 +21,7 @@ type Piece struct {
 // NextKey returns the key of the first record after the piece, and false after
 // the last piece. It lasts as long as the sorter.
 func (p *Piece) NextKey() ([]byte, bool) {
-	if p.next == nil {
+	if p.next == none {
 		return nil, false
 	}
 	return p.next.Key(), true
@@ -44,5 +45,9 @@ func (p *Piece) Read(use func(records []Record) error) (err error) {
 	if s.records, err = p.collect(s.records[:0]); err != nil {
 		return err
 	}
-	return use(s.sort(p.order))
+	depth := 0
+	if p.order == nil && p.low != none && p.next != none {
+		depth = commonPrefix(p.low.sortBytes(), p.next.sortBytes())
+	}
+	return use(s.sort(p.order, depth))
 }

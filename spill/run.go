@@ -62,7 +62,7 @@ func (f *runFile) damaged() error {
 }
 
 // A run is sorted records in compressed blocks, followed by an index. For each
-// block the index has a blockInfo and the first record, less its payload.
+// block the index has a blockInfo and the label of the first record.
 type run struct {
 	file                 *runFile
 	start, indexAt, size int64
@@ -89,10 +89,10 @@ func (s *Sorter) writeRun(ctx context.Context, f *runFile, c cutter) (*run, erro
 	add := func(records []Record) error {
 		for _, record := range records {
 			var err error
-			if len(record) > pieceSize {
+			if raw := record.view(0, record.Size()); len(raw) > pieceSize {
 				// So large a record is a block of its own, and is not copied first.
-				err = cmp.Or(r.flushBlock(), r.writeBlock(record))
-			} else if f.raw = append(f.raw, record...); len(f.raw) >= target {
+				err = cmp.Or(r.flushBlock(), r.writeBlock(raw))
+			} else if f.raw = append(f.raw, raw...); len(f.raw) >= target {
 				target, err = blockSize, r.flushBlock()
 			}
 			if err != nil {
@@ -133,12 +133,12 @@ func (r *run) flushBlock() error {
 }
 
 func (r *run) writeBlock(raw []byte) error {
-	f, first := r.file, Record(raw)[:Record(raw).keyEnd()]
+	f, first := r.file, recordAt(raw, 0)
 	f.packed = lz.Append(f.packed[:0], raw, lz.Fastest)
 	for _, field := range [...]uint32{uint32(len(f.packed)), uint32(len(raw)), checksum(f.packed, first)} {
 		f.index = binary.LittleEndian.AppendUint32(f.index, field)
 	}
-	f.index = append(f.index, first...)
+	f.index = append(f.index, raw[:first.labelSize()]...)
 	r.largestBlock = max(r.largestBlock, int64(len(raw)))
 	return f.write(f.packed)
 }
@@ -165,7 +165,8 @@ func (r *runReader) nextBlock() (*block, error) {
 	head, err := r.index.Peek(blockInfoSize + keyAt)
 	var entry []byte
 	if err == nil {
-		entry = make([]byte, blockInfoSize+Record(head[blockInfoSize:]).keyEnd())
+		size := blockInfoSize + recordAt(head, blockInfoSize).labelSize()
+		entry = make([]byte, size, size+Slack)
 		_, err = io.ReadFull(r.index, entry)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -174,7 +175,7 @@ func (r *runReader) nextBlock() (*block, error) {
 		return nil, fmt.Errorf("reading spilled rows: %w", err)
 	}
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(entry[4*i:]) }
-	b := &block{blockInfo: blockInfo{field(0), field(1), field(2)}, file: r.file, at: r.at, first: entry[blockInfoSize:]}
+	b := &block{blockInfo: blockInfo{field(0), field(1), field(2)}, file: r.file, at: r.at, first: recordAt(entry, blockInfoSize)}
 	if r.at += int64(b.packedSize); r.at > r.indexAt || int64(b.rawSize) > r.largestBlock {
 		return nil, r.file.damaged()
 	}

@@ -2,13 +2,13 @@ package spill
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"math/rand/v2"
+	"unsafe"
 
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/telemetry"
 )
@@ -23,6 +23,9 @@ type Writer struct {
 	held    int64
 	file    *runFile
 	runs    []*run
+	// nextSample is the weight of the current page at which to sample.
+	nextSample int
+	random     rand.PCG
 
 	_ [64]byte // keeps two writers out of one cache line
 }
@@ -31,7 +34,12 @@ type Writer struct {
 // fills before its next call. It may scribble on the Slack after them. Add
 // spills first if the writer's share of the area is full.
 func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint64, size int) ([]byte, error) {
-	total := keyAt + len(key) + size
+	ordinalSize := (bits.Len64(ordinal|1) + 7) / 8
+	payloadAt := keyAt + len(key) + ordinalSize
+	total, shortSize := payloadAt+size, payloadAt+size
+	if total >= longRecord {
+		payloadAt, total, shortSize = payloadAt+4, total+4, 0
+	}
 	p := w.current
 	if p == nil || total > p.room() || len(key) > MaxKeySize {
 		if err := w.turnPage(ctx, len(key), total); err != nil {
@@ -39,20 +47,27 @@ func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint
 		}
 		p = w.current
 	}
-	r := Record(p.data[p.used : p.used+total])
-	header := (*[keyAt]byte)(r)
-	binary.LittleEndian.PutUint32(header[:], uint32(total))
-	binary.LittleEndian.PutUint16(header[keySizeAt:], uint16(len(key)))
-	binary.LittleEndian.PutUint64(header[ordinalAt:], ordinal)
-	binary.BigEndian.PutUint16(header[groupAt:], group)
+	r := recordAt(p.data, p.used)
+	*(*uint64)(r.at) = uint64(len(key)) | uint64(shortSize<<3|(ordinalSize-1))<<(8*sizesAt) | uint64(bits.ReverseBytes16(group))<<(8*groupAt)
 	if len(key) <= 16 && cap(key) >= 16 {
-		*(*[16]byte)(r[keyAt : keyAt+16]) = [16]byte(key[:16])
+		*(*[16]byte)(unsafe.Add(r.at, keyAt)) = [16]byte(key[:16])
 	} else {
-		copy(r[keyAt:], key)
+		copy(r.Key(), key)
 	}
-	*(*uint32)(column.At(p.data, len(p.data)-(p.count+1)*offsetSize)) = uint32(p.used)
-	p.used, p.count = p.used+total, p.count+1
-	return r[keyAt+len(key):], nil
+	*(*uint64)(unsafe.Add(r.at, keyAt+len(key))) = ordinal
+	*(*uint32)(unsafe.Add(r.at, keyAt+len(key)+ordinalSize)) = uint32(total)
+	if p.weight += weightOf(total); p.weight > w.nextSample {
+		w.sample()
+	}
+	p.used += total
+	return r.view(payloadAt, size), nil
+}
+
+// sample takes the record that is being added. Gaps are random, so that no rhythm of the input can bias the samples.
+func (w *Writer) sample() {
+	p := w.current
+	p.samples = append(p.samples, uint32(p.used))
+	w.nextSample = p.weight + int(w.random.Uint64()%(2*pieceSize/samplesPerPiece))
 }
 
 // SpillOversize spills now if the writer holds a record too large for its share, which the next Add would do anyway.
@@ -78,8 +93,11 @@ func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
 	if keySize > MaxKeySize || recordSize >= 1<<31 {
 		return fmt.Errorf("a record to sort may have at most %d bytes of key and 2 GiB in all; one has %d and %d", MaxKeySize, keySize, recordSize)
 	}
-	need := (recordSize + offsetSize + Slack + 15) &^ 15
+	need := (recordSize + Slack + 7) &^ 7
 	size := w.nextPageSize(need)
+	if w.current != nil {
+		w.nextSample -= w.current.weight
+	}
 	if !w.claimPage(need, size, false) {
 		if err := w.spill(ctx); err != nil {
 			return err
@@ -159,7 +177,7 @@ func (w *Writer) spill(ctx context.Context) (err error) {
 	}
 	span.SetAttributes(attribute.Int64("directload.bytes.out", r.size))
 	for _, p := range w.pages {
-		p.used, p.count = 0, 0
+		p.used, p.weight, p.samples = 0, 0, p.samples[:0]
 	}
 	w.runs, w.filled, w.current = append(w.runs, r), 0, nil
 	return nil

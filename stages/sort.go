@@ -134,7 +134,7 @@ func (s *sorter) emit(records []spill.Record, out *pipeline.Output) error {
 			if r.Group() != leaf || size > sortedBatchBytes || len(w.payloads) == mostRows && mostRows > 0 {
 				break
 			}
-			w.payloads, size, keySize = append(w.payloads, r.Payload()), size+len(r), keySize+len(r.Key())
+			w.payloads, size, keySize = append(w.payloads, r.Payload()), size+r.Size(), keySize+len(r.Key())
 		}
 		n := len(w.payloads)
 		if err := s.emitBatch(records[:n], w.payloads, keySize, out); err != nil {

@@ -11,4 +11,4 @@ func find(out *uint32, data []byte, base uint32, wanted *[4]byte) int {
 	return findAVX2(out, data, base, wanted)
 }
 
-func fetch(data *byte, offsets []uint32, size int) { prefetch(data, offsets, size) }
+func fetch(data []byte) { prefetch(data) }

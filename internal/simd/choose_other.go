@@ -6,4 +6,4 @@ const hasVectors = false
 
 func find(*uint32, []byte, uint32, *[4]byte) int { return 0 }
 
-func fetch(*byte, []uint32, int) {}
+func fetch([]byte) {}

@@ -36,9 +36,9 @@ func appendPositionsPortably(positions []uint32, data []byte, from int, wanted [
 	return positions
 }
 
-// Prefetch asks for the start, middle and end of size bytes at each offset to be brought into the cache.
-func Prefetch(data []byte, offsets []uint32, size int) {
-	if hasVectors && len(offsets) > 0 {
-		fetch(&data[0], offsets, size)
+// Prefetch asks for data to be brought into the cache.
+func Prefetch(data []byte) {
+	if hasVectors && len(data) > 0 {
+		fetch(data)
 	}
 }

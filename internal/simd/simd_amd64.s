@@ -328,23 +328,16 @@ next:
 	VZEROUPPER
 	RET
 
-// func prefetch(data *byte, offsets []uint32, size int)
+// func prefetch(data []byte)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-40
-	MOVQ data+0(FP), AX
-	MOVQ size+32(FP), CX
-	MOVQ offsets_base+8(FP), DX
-	MOVQ offsets_len+16(FP), BX
-	LEAQ -1(AX)(CX*1), SI
-	SHRQ $0x01, CX
-	LEAQ (AX)(CX*1), CX
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+	ADDQ AX, CX
 
-offset:
-	MOVL       (DX), DI
-	PREFETCHT0 (AX)(DI*1)
-	PREFETCHT0 (CX)(DI*1)
-	PREFETCHT0 (SI)(DI*1)
-	ADDQ       $0x04, DX
-	DECQ       BX
-	JNZ        offset
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JB         line
 	RET

@@ -8,4 +8,4 @@ package simd
 func findAVX2(out *uint32, data []byte, base uint32, wanted *[4]byte) int
 
 //go:noescape
-func prefetch(data *byte, offsets []uint32, size int)
+func prefetch(data []byte)

@@ -82,22 +82,14 @@ func find() {
 }
 
 func prefetch() {
-	TEXT("prefetch", NOSPLIT, "func(data *byte, offsets []uint32, size int)")
+	TEXT("prefetch", NOSPLIT, "func(data []byte)")
 	Pragma("noescape")
-	data, size := Load(Param("data"), GP64()), Load(Param("size"), GP64())
-	offsets, n := Load(Param("offsets").Base(), GP64()), Load(Param("offsets").Len(), GP64())
-	middle, end := GP64(), GP64()
-	LEAQ(Mem{Base: data, Index: size, Scale: 1, Disp: -1}, end)
-	SHRQ(Imm(1), size)
-	LEAQ(Mem{Base: data, Index: size, Scale: 1}, middle)
-	Label("offset")
-	at := GP64()
-	MOVL(Mem{Base: offsets}, at.As32())
-	for _, base := range []reg.Register{data, middle, end} {
-		PREFETCHT0(Mem{Base: base, Index: at, Scale: 1})
-	}
-	ADDQ(Imm(4), offsets)
-	DECQ(n)
-	JNZ(LabelRef("offset"))
+	data, end := Load(Param("data").Base(), GP64()), Load(Param("data").Len(), GP64())
+	ADDQ(data, end)
+	Label("line")
+	PREFETCHT0(Mem{Base: data})
+	ADDQ(Imm(64), data)
+	CMPQ(data, end)
+	JB(LabelRef("line"))
 	RET()
 }
