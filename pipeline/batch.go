@@ -26,6 +26,12 @@ const (
 // OrdinalOf returns the ordinal of a line of an input that Output.AddInput numbered.
 func OrdinalOf(input int, line int64) Ordinal { return Ordinal(input)<<lineBits | Ordinal(line) }
 
+// Input returns the number of the row's input.
+func (o Ordinal) Input() int { return int(o >> lineBits) }
+
+// Line returns the row's line.
+func (o Ordinal) Line() int64 { return int64(o & (1<<lineBits - 1)) }
+
 // A Phase is how far the rows of a batch have come. Each includes those before.
 type Phase uint8
 

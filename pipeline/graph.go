@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,10 @@ type Options struct {
 	Progress func(Stats)
 	// Allocator makes the stages' arrays; by default, Pool.
 	Allocator memory.Allocator
+	// Now is the time that defaults take; by default, when the run starts.
+	Now time.Time
+	// FirstInput is the number of the first input, for a run that does a share of a load.
+	FirstInput int
 }
 
 // Pool is an Arrow allocator that reuses released buffers. What is never released is garbage collected.
@@ -64,6 +69,7 @@ type Graph struct {
 
 	mu        sync.Mutex
 	actors    []*actor
+	elsewhere []StageStats
 	feeders   map[chan<- any]*actor
 	closed    map[chan<- any]bool
 	failed    bool
@@ -89,6 +95,10 @@ func NewGraph(ctx context.Context, options *Options) *Graph {
 	if o.Allocator == nil {
 		o.Allocator = column.Pool
 	}
+	if o.Now.IsZero() {
+		o.Now = g.start
+	}
+	g.ledger.firstInput = o.FirstInput
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
 	return g
 }
@@ -209,17 +219,25 @@ func (g *Graph) Stats() Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s := Stats{InputBytes: g.ledger.totalBytes(), Elapsed: cmp.Or(g.elapsed, time.Since(g.start))}
-	s.Read = g.numbered.Load()
+	s.Read, s.Stages = g.numbered.Load(), slices.Clone(g.elsewhere)
 	for _, a := range g.actors {
 		a.meter.update(func(stage *StageStats) {
 			s.Stages = append(s.Stages, *stage)
-			s.add(a.meter.counts)
+			s.Add(a.meter.counts)
 		})
 	}
 	if g.elapsed > 0 {
 		s.Filtered += max(g.outside.Load(), 0)
 	}
 	return s
+}
+
+// Elsewhere reports stages that feed this run from other processes. They come first in its Stats.
+func (o *Output) Elsewhere(stages []StageStats) {
+	g := o.actor.graph
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.elsewhere = stages
 }
 
 // Wait waits until every actor has stopped, commits the stages in order if

@@ -28,7 +28,8 @@ type Counts struct {
 	SpilledBytes int64
 }
 
-func (c *Counts) add(d Counts) {
+// Add adds the rows of d.
+func (c *Counts) Add(d Counts) {
 	c.Read += d.Read
 	c.Stored += d.Stored
 	c.Replaced += d.Replaced
@@ -63,6 +64,7 @@ type Input struct {
 type ledger struct {
 	inputsMu   sync.Mutex
 	inputs     []Input
+	firstInput int
 	inputBytes int64
 
 	tallyMu   sync.Mutex
@@ -72,14 +74,14 @@ type ledger struct {
 func (l *ledger) addInput(in Input) (int, error) {
 	l.inputsMu.Lock()
 	defer l.inputsMu.Unlock()
-	if len(l.inputs) == MaxInputs {
+	if l.firstInput+len(l.inputs) >= MaxInputs {
 		return 0, loaderr.New(loaderr.NotSupported, "A load may have at most %d inputs", MaxInputs)
 	}
 	if l.inputBytes += in.Size; in.Size < 0 || l.inputBytes < in.Size {
 		l.inputBytes = -1
 	}
 	l.inputs = append(l.inputs, in)
-	return len(l.inputs) - 1, nil
+	return l.firstInput + len(l.inputs) - 1, nil
 }
 
 func (l *ledger) totalBytes() int64 {
@@ -91,10 +93,10 @@ func (l *ledger) totalBytes() int64 {
 func (l *ledger) place(row Ordinal) (file string, line int64) {
 	l.inputsMu.Lock()
 	defer l.inputsMu.Unlock()
-	if input := int(row >> lineBits); input < len(l.inputs) {
+	if input := row.Input() - l.firstInput; input >= 0 && input < len(l.inputs) {
 		file = l.inputs[input].Name
 	}
-	return file, int64(row & (1<<lineBits - 1))
+	return file, row.Line()
 }
 
 // tally judges rejections that have reached the end of the stream, and returns the one that fails the run.

@@ -13,6 +13,9 @@ type Split struct {
 	Input int
 	// First and Last mark the ends of the input. An empty input has one empty split.
 	First, Last bool
+	// Part is set if only that much of the input is read. Opens and Closes mark its ends.
+	Part          *Part
+	Opens, Closes bool
 	// Data belongs to the decoder, which may change it and append to it.
 	Data []byte
 

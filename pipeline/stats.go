@@ -97,7 +97,7 @@ func (m *meter) spent(busy, blocked time.Duration) {
 	m.update(func(s *StageStats) { s.Busy, s.Blocked = s.Busy+busy, s.Blocked+blocked })
 }
 
-func (m *meter) count(c Counts) { m.update(func(*StageStats) { m.counts.add(c) }) }
+func (m *meter) count(c Counts) { m.update(func(*StageStats) { m.counts.Add(c) }) }
 
 // missing is the number of rows that came in or were read, and have neither left nor been counted.
 func (m *meter) missing() (rows int64) {

@@ -28,7 +28,7 @@ type ReadOptions struct {
 
 // Read returns the stage that reads all objects of a source.
 func Read(source Source, options *ReadOptions) pipeline.SplitSource {
-	r := reading{source: source, pace: PaceOf(source)}
+	r := reading{source: source, pace: PaceOf(source), part: PartOf(source)}
 	if options != nil {
 		r.ReadOptions = *options
 	}
@@ -51,6 +51,7 @@ type reading struct {
 	ReadOptions
 	source Source
 	pace   Pace
+	part   *pipeline.Part
 
 	// room bounds the bytes of the ranges that are under way.
 	rangeSize int64
@@ -85,6 +86,8 @@ func (r reading) produce(ctx context.Context, out *pipeline.Output) error {
 	}
 	for i, object := range objects {
 		switch {
+		case r.part != nil && r.Compression.of(object.Name) != Uncompressed:
+			err = pipeline.ErrWhole
 		case object.Size < 0:
 			err = r.readStream(&resumer{ctx: ctx, source: r.source, object: object, end: UnknownSize}, nil, inputs[i], out)
 		case r.Compression.of(object.Name) != Uncompressed:
@@ -114,8 +117,16 @@ func (r *reading) fork(ctx context.Context, size int64, out *pipeline.Output, re
 }
 
 func (r *reading) readRanges(ctx context.Context, object Object, input int, out *pipeline.Output) error {
-	for start := int64(0); start == 0 || start < object.Size; start += r.rangeSize {
-		end := min(start+r.rangeSize, object.Size)
+	from, to := int64(0), object.Size
+	if part := r.part; part != nil {
+		from, to = part.Start, part.End
+		part.Read = func(ctx context.Context, from, to int64) ([]byte, error) {
+			data := make([]byte, to-from)
+			return data, ReadAt(ctx, r.source, object, data, from)
+		}
+	}
+	for start := from; start == from || start < to; start += r.rangeSize {
+		end := min(start+r.rangeSize, to)
 		err := r.fork(ctx, end-start, out, func(ctx context.Context, out *pipeline.Output) error {
 			body := &resumer{ctx: ctx, source: r.source, object: object, offset: start, end: end}
 			defer body.close()
@@ -125,6 +136,7 @@ func (r *reading) readRanges(ctx context.Context, object Object, input int, out 
 				split := pipeline.NewSplit(out.Allocator(), int(min(body.end-body.offset, int64(r.ChunkSize))))
 				splits = append(splits, split)
 				split.Input, split.First, split.Last = input, body.offset == 0, body.offset+int64(len(split.Data)) == object.Size
+				split.Part, split.Opens, split.Closes = r.part, body.offset == from, body.offset+int64(len(split.Data)) == to
 				if _, err := io.ReadFull(body, split.Data); err != nil {
 					return readError(object, err)
 				}

@@ -69,3 +69,17 @@ func PaceOf(source Source) Pace {
 	}
 	return Pace{}
 }
+
+// A Parted source has one object, of which only a part is to be decoded.
+type Parted interface {
+	Source
+	Part() *pipeline.Part
+}
+
+// PartOf returns the Part of a source, which is nil unless it is Parted.
+func PartOf(source Source) *pipeline.Part {
+	if parted, ok := source.(Parted); ok {
+		return parted.Part()
+	}
+	return nil
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,11 +56,11 @@ type computeStep struct {
 	fallback arrow.Array
 }
 
-func (c *computer) open(context.Context, *pipeline.Output) (err error) {
+func (c *computer) open(_ context.Context, out *pipeline.Output) (err error) {
 	if err := c.assignSlots(); err != nil {
 		return err
 	}
-	now := time.Now()
+	now := out.Options().Now
 	scope := expr.Scope{Inputs: c.slots, Oracle: c.table.Mode() == table.Oracle, Options: c.options, Now: now}
 	c.defaults = map[int]arrow.Array{}
 	for _, a := range c.assignments {

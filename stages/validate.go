@@ -26,7 +26,7 @@ func Validate(t *table.Table, options value.Options) pipeline.Stage {
 	v := &validator{table: t, options: options}
 	return pipeline.Stage{
 		Name: "validate", Workers: pipeline.AllWorkers, Accounts: true, Process: v.process,
-		Open: func(context.Context, *pipeline.Output) error { v.now = time.Now(); return nil },
+		Open: func(_ context.Context, out *pipeline.Output) error { v.now = out.Options().Now; return nil },
 	}
 }
 

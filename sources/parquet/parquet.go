@@ -7,6 +7,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -49,6 +50,7 @@ type reading struct {
 	rules   match.Rules
 	options value.Options
 	fetcher *fetcher
+	part    *pipeline.Part
 	// rowSize is the bytes of a decoded row in the latest batch.
 	rowSize atomic.Int64
 }
@@ -57,6 +59,9 @@ func (r *reading) produce(ctx context.Context, source sources.Source, out *pipel
 	objects, err := sources.List(ctx, source)
 	if err != nil {
 		return err
+	}
+	if r.part = sources.PartOf(source); r.part != nil {
+		r.part.From, r.part.To = r.part.Start, r.part.End
 	}
 	inputs := make([]int, len(objects))
 	for i, object := range objects {
@@ -116,7 +121,8 @@ func (r *reading) planFile(foot *footer, input int, groups chan<- *rowGroup) err
 	}
 	first := pipeline.OrdinalOf(input, 1)
 	for i, meta := range foot.meta.RowGroups {
-		if meta.NumRows == 0 {
+		if meta.NumRows == 0 || !foot.takes(r.part, first.Line(), meta.NumRows) {
+			first += pipeline.Ordinal(meta.NumRows)
 			continue
 		}
 		g, err := openRowGroup(r.fetcher, file, i, first)
@@ -131,6 +137,19 @@ func (r *reading) planFile(foot *footer, input int, groups chan<- *rowGroup) err
 		}
 	}
 	return nil
+}
+
+// takes reports whether a row group is to be read. A Part of a file has those that start in that share of its rows.
+func (f *footer) takes(part *pipeline.Part, line, rows int64) bool {
+	if part == nil {
+		return true
+	}
+	at := min(int64(float64(line-1)/float64(f.meta.NumRows)*float64(f.object.Size)), f.object.Size-1)
+	if at < part.Start || at >= part.End {
+		return false
+	}
+	part.FirstLine, part.NextLine = cmp.Or(part.FirstLine, line), line+rows
+	return true
 }
 
 // A selection is what a load takes from one file.

@@ -51,6 +51,7 @@ type decoder struct {
 // A file is what the splits of one input find out together.
 type file struct {
 	name     string
+	part     *pipeline.Part
 	scanning sync.WaitGroup
 
 	mu sync.Mutex
@@ -69,7 +70,7 @@ func (d *decoder) open(_ context.Context, out *pipeline.Output) error {
 	for i := range fields {
 		fields[i].Nullable = true
 	}
-	d.now, d.schema, d.workers = time.Now(), arrow.NewSchema(fields, nil), make([]*scanner, out.Workers())
+	d.now, d.schema, d.workers = out.Options().Now, arrow.NewSchema(fields, nil), make([]*scanner, out.Workers())
 	rows := min(batchRows, batchValues/len(fields))
 	if most := out.Options().BatchRows; most > 0 {
 		rows = min(rows, most)
@@ -80,7 +81,7 @@ func (d *decoder) open(_ context.Context, out *pipeline.Output) error {
 	return nil
 }
 
-func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Output) error {
+func (d *decoder) decode(ctx context.Context, in *pipeline.Split, out *pipeline.Output) error {
 	s, end := d.workers[out.Worker()], len(in.Data)
 	if !in.Last {
 		end = bytes.LastIndexByte(in.Data, '\n') + 1
@@ -90,9 +91,10 @@ func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Ou
 	var head []byte
 	lines := int64(bytes.Count(in.Data, []byte{'\n'}))
 	err := out.InOrder(func() error {
-		if in.First {
-			name, _ := out.Place(pipeline.OrdinalOf(in.Input, 0))
-			d.rest, d.line, d.file = nil, 1, &file{name: name}
+		if in.First || in.Part != nil && in.Opens {
+			if err := d.start(ctx, in, out); err != nil {
+				return err
+			}
 		}
 		if d.file == nil {
 			return nil
@@ -105,6 +107,8 @@ func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Ou
 		if d.rest = append(d.rest, in.Data[end:]...); len(d.rest) > value.MaxRowSize {
 			fail(out, pipeline.OrdinalOf(in.Input, d.line), lineTooLong())
 			d.rest, d.file = nil, nil
+		} else if in.Part != nil && in.Closes {
+			in.Part.To, in.Part.NextLine = in.Part.End-int64(len(d.rest)), d.line
 		}
 		return nil
 	})
@@ -156,6 +160,9 @@ func (f *file) note(s *scanner) {
 	}
 	for i := range s.columns {
 		f.given[i] = f.given[i] || len(s.columns[i].absent) < len(s.rows)
+	}
+	if f.part != nil {
+		f.part.Named = f.given
 	}
 }
 

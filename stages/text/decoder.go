@@ -49,7 +49,7 @@ func (d *decoder) open(_ context.Context, out *pipeline.Output) error {
 	return err
 }
 
-func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Output) error {
+func (d *decoder) decode(ctx context.Context, in *pipeline.Split, out *pipeline.Output) error {
 	w := &d.workers[out.Worker()]
 	defer w.forget()
 	l := d.current.Load()
@@ -58,20 +58,18 @@ func (d *decoder) decode(_ context.Context, in *pipeline.Split, out *pipeline.Ou
 		w.guess(in, &d.handover)
 	}
 	var fatal *loaderr.Error
-	err := out.InOrder(func() error {
-		split := in
-		if d.opener != nil {
-			split, l, fatal = d.opener.admit(in, out)
-			d.current.Store(l)
-		}
-		if l == nil {
-			return nil
+	err := out.InOrder(func() (err error) {
+		var split *pipeline.Split
+		if split, l, fatal, err = d.admit(ctx, in, out); l == nil || err != nil {
+			return err
 		}
 		if w.use(l.syntax); split != in {
 			w.starts = w.starts[:0]
 		}
 		if fatal = w.settle(split, &d.handover, l.skipped()); fatal != nil {
 			fatal.Line = w.firstLine
+		} else if in.Part != nil && in.Closes {
+			d.handover.closePart(in.Part, in.Last)
 		}
 		return nil
 	})
