@@ -115,6 +115,29 @@ const (
 	LocalDisabled      Code = 3948
 )
 
+// Errors of a server, and of the sessions of its clients.
+const (
+	TooManyConnections Code = 1040
+	BadHandshake       Code = 1043
+	LoginRefused       Code = 1045
+	UnknownCommand     Code = 1047
+	ShuttingDown       Code = 1053
+	UnknownThread      Code = 1094
+	TableLockedToRead  Code = 1099
+	TableNotLocked     Code = 1100
+	UnknownStatement   Code = 1243
+	OptionPrevents     Code = 1290
+	UnknownSavepoint   Code = 1305
+	TooManyParameters  Code = 1390
+	TooManyStatements  Code = 1461
+	TxInProgress       Code = 1568
+	ReadOnlyTx         Code = 1792
+	MalformedPacket    Code = 1835
+	ServerLost         Code = 2013
+	TLSRequired        Code = 3159
+	SilentTooLong      Code = 4031
+)
+
 func (c Code) Error() string { return "error " + strconv.Itoa(int(c)) }
 
 // SQLState is the five-character state that goes with the number.
@@ -154,8 +177,18 @@ func (c Code) SQLState() string {
 		return "0A000"
 	case NoDatabaseSelected:
 		return "3D000"
-	case StatementTooLarge:
+	case StatementTooLarge, BadHandshake, UnknownCommand, ShuttingDown:
 		return "08S01"
+	case TooManyConnections:
+		return "08004"
+	case LoginRefused:
+		return "28000"
+	case TxInProgress:
+		return "25001"
+	case ReadOnlyTx:
+		return "25006"
+	case UnknownSavepoint, TooManyStatements:
+		return "42000"
 	case UnknownDatabase, Syntax, BadDefault, KeyTooLong, UnknownKeyColumn, BadLength, BadDelimiter,
 		BadName, ColumnRepeated, NoColumns, UnknownCharset, BadKeyType,
 		AccessDenied, SeveralKeys, NullableKey, BadVariableValue, LocalDisabled:

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -33,10 +33,11 @@ func (f files) List(ctx context.Context) (objects []Object, _ error) {
 	if len(f) == 0 {
 		return nil, loaderr.New(loaderr.NoSuchFile, "No file was named")
 	}
+	disk := caller.Of(ctx)
 	for _, pattern := range f {
 		before := len(objects)
-		for _, name := range expand(pattern) {
-			info, err := os.Stat(name)
+		for _, name := range expand(disk, pattern) {
+			info, err := disk.Stat(name)
 			switch {
 			case err != nil:
 				return nil, fileError(name, err)
@@ -61,10 +62,10 @@ func (f files) List(ctx context.Context) (objects []Object, _ error) {
 }
 
 // expand returns the matches of a pattern, or else the pattern. As in a shell, only a dot matches a leading dot.
-func expand(pattern string) []string {
-	if _, err := os.Lstat(pattern); err != nil {
+func expand(disk caller.Files, pattern string) []string {
+	if _, err := disk.Lstat(pattern); err != nil {
 		dotted := func(name string) bool { return strings.HasPrefix(filepath.Base(name), ".") }
-		matches, _ := filepath.Glob(pattern)
+		matches, _ := disk.Glob(pattern)
 		if matches = slices.DeleteFunc(matches, func(name string) bool { return dotted(name) && !dotted(pattern) }); len(matches) > 0 {
 			return matches
 		}
@@ -74,16 +75,17 @@ func expand(pattern string) []string {
 
 // walk appends the files beneath a folder. Unlike filepath.WalkDir it follows links.
 func walk(ctx context.Context, folder string, objects []Object) ([]Object, error) {
-	entries, err := os.ReadDir(folder)
+	disk := caller.Of(ctx)
+	entries, err := disk.Names(folder)
 	if err != nil {
 		return nil, fileError(folder, err)
 	}
 	for _, entry := range entries {
-		if Hidden(entry.Name()) {
+		if Hidden(entry) {
 			continue
 		}
-		name := filepath.Join(folder, entry.Name())
-		info, err := os.Stat(name)
+		name := filepath.Join(folder, entry)
+		info, err := disk.Stat(name)
 		switch {
 		case err != nil:
 			return nil, fileError(name, err)
@@ -105,6 +107,9 @@ func versionOf(info fs.FileInfo) string {
 }
 
 func fileError(name string, err error) error {
+	if refusal, ok := errors.AsType[*loaderr.Error](err); ok {
+		return refusal
+	}
 	var withPath *fs.PathError
 	if errors.As(err, &withPath) {
 		err = withPath.Err
@@ -117,9 +122,9 @@ func fileError(name string, err error) error {
 
 func (files) Open(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error) {
 	if object.Size == UnknownSize {
-		return interruptible(ctx, func() (io.ReadCloser, error) { return os.Open(object.Name) }), nil
+		return interruptible(ctx, func() (io.ReadCloser, error) { return caller.Of(ctx).Open(object.Name) }), nil
 	}
-	file, err := os.Open(object.Name)
+	file, err := caller.Of(ctx).Open(object.Name)
 	if err != nil {
 		return nil, fileError(object.Name, err)
 	}
@@ -128,7 +133,7 @@ func (files) Open(ctx context.Context, object Object, offset, length int64) (io.
 
 type fileRange struct {
 	section *io.SectionReader
-	file    *os.File
+	file    caller.File
 	object  Object
 	left    int64
 }

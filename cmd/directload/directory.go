@@ -1,13 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"runtime/debug"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"github.com/directload/directload"
@@ -32,21 +33,34 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (f directoryFlags) open() (*sql.Engine, error) {
-	return sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap, Busy: f.waiter()})
+func (f directoryFlags) directory() directoryFlags { return f }
+
+// start runs a command, with its directory open if it has one.
+func (in *invocation) start(ctx context.Context, command *kong.Context) error {
+	user, opens := selected(command).(interface{ directory() directoryFlags })
+	if !opens {
+		return in.run(ctx, command)
+	}
+	f := user.directory()
+	engine, err := sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap, Busy: in.waiter(ctx, f.Wait)})
+	if in.openErr = err; err != nil {
+		return in.run(ctx, command)
+	}
+	in.engine = engine
+	return errors.Join(in.run(ctx, command), engine.Close())
 }
 
 // waiter says once whom it waits for, and pauses between tries until the time is up.
-func (f directoryFlags) waiter() func(error) bool {
+func (in *invocation) waiter(ctx context.Context, wait time.Duration) func(error) bool {
 	var deadline time.Time
 	return func(busy error) bool {
-		if deadline.IsZero() && f.Wait > 0 {
-			deadline = time.Now().Add(f.Wait)
-			fmt.Fprintf(os.Stderr, "Waiting up to %v: %s\n", f.Wait, printable(busy.Error()))
+		if deadline.IsZero() && wait > 0 {
+			deadline = time.Now().Add(wait)
+			in.notef("Waiting up to %v: %s\n", wait, printable(busy.Error()))
 		}
 		left := time.Until(deadline)
 		time.Sleep(min(left, 50*time.Millisecond))
-		return left > 0
+		return left > 0 && ctx.Err() == nil
 	}
 }
 

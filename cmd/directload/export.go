@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"io"
-	"os"
 
 	"github.com/directload/directload/internal/fileload"
 	"github.com/directload/directload/internal/shell"
@@ -34,27 +32,24 @@ Examples:
 }
 
 // Run is called by kong.
-func (c *exportCommand) Run() (err error) {
-	request := fileload.ExportRequest{Table: c.Table, Partitions: c.Partition, File: c.File, Stdout: os.Stdout, Format: fileload.Format(c.Format)}
-	if c.File == fileload.Standard && isTerminal(os.Stdout) {
-		if request.Stdout = (screen{os.Stdout}); request.Format == fileload.Parquet {
+func (c *exportCommand) Run(ctx context.Context, in *invocation) error {
+	request := fileload.ExportRequest{Table: c.Table, Partitions: c.Partition, File: c.File, Stdout: in.Out, Format: fileload.Format(c.Format)}
+	if c.File == fileload.Standard && in.OutTerminal {
+		if request.Stdout = (screen{in.Out}); request.Format == fileload.Parquet {
 			return loaderr.New(loaderr.BadArgument, "Parquet is not for a terminal: name a file, or redirect standard output")
 		}
 	}
-	engine, err := c.open()
+	engine, err := in.open()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	ctx, stop := interruptible()
-	defer stop()
 	stats, err := fileload.Export(ctx, engine.Reader().In(c.database()), request)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Exported %s (%.3f sec)\n", counted(stats.Stages[0].RowsOut, "row"), stats.Elapsed.Seconds())
+	in.notef("Exported %s (%.3f sec)\n", counted(stats.Stages[0].RowsOut, "row"), stats.Elapsed.Seconds())
 	if c.Profile {
-		fmt.Fprint(os.Stderr, shell.Profile(stats))
+		in.notef("%s", shell.Profile(stats))
 	}
 	return nil
 }

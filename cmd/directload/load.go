@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -55,6 +55,8 @@ type loadCommand struct {
 	Decimal     string `group:"Reading" placeholder:"MARK" help:"The decimal mark: . or ,"`
 }
 
+var modes = map[string]table.Mode{"mysql": table.MySQL, "oracle": table.Oracle}
+
 // databaseFlags say where a table is, for the commands that take no SQL.
 type databaseFlags struct {
 	Database string `placeholder:"NAME" help:"The database (default: test, or SYS in Oracle mode)."`
@@ -82,29 +84,27 @@ Examples:
 }
 
 // Run is called by kong.
-func (c *loadCommand) Run() error {
+func (c *loadCommand) Run(ctx context.Context, in *invocation) error {
 	out := outcome{DryRun: c.DryRun, Rejects: c.Rejects}
-	err := c.load(&out)
-	return out.print(err, c.JSON, c.Profile)
+	err := c.load(ctx, in, &out)
+	return out.print(in.Console, err, c.JSON, c.Profile)
 }
 
-func (c *loadCommand) load(out *outcome) (err error) {
-	request, err := c.request()
+func (c *loadCommand) load(ctx context.Context, in *invocation, out *outcome) error {
+	request, err := c.request(in)
 	if err != nil {
 		return err
 	}
-	engine, err := c.open()
+	engine, err := in.open()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	session, err := engine.NewSession(request.Database.Mode)
+	session, err := in.connection.NewSession(request.Database.Mode)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	ctx, stop := interruptible()
-	defer stop()
+	request.Load.Notes = in.connection.Notes(strings.Join(c.Files, ","))
 	report, err := fileload.Load(ctx, engine, request)
 	if refusal, ok := errors.AsType[*loaderr.Error](err); ok && (refusal.Code == loaderr.BadArgument || refusal.Code == loaderr.TooFewRows) {
 		refusal.Message = inFlags.Replace(refusal.Message)
@@ -115,10 +115,10 @@ func (c *loadCommand) load(out *outcome) (err error) {
 	return err
 }
 
-func (c *loadCommand) request() (r fileload.Request, err error) {
+func (c *loadCommand) request(in *invocation) (r fileload.Request, err error) {
 	delimiter := cmp.Or(map[string]string{"tab": "\t", `\t`: "\t"}[c.Delimiter], c.Delimiter)
 	r = fileload.Request{
-		Files: c.Files, Stdin: os.Stdin, Format: fileload.Format(c.Format), Compression: sources.Compression(strings.ToUpper(c.Compression)),
+		Files: c.Files, Stdin: in.In, Format: fileload.Format(c.Format), Compression: sources.Compression(strings.ToUpper(c.Compression)),
 		Database: c.database(), Table: c.Table, Key: c.Key, Types: map[string]value.Type{},
 		Load: directload.LoadOptions{
 			Partitions:  c.Partition,
@@ -126,7 +126,7 @@ func (c *loadCommand) request() (r fileload.Request, err error) {
 		},
 		Rules: match.Rules{DropUnknown: c.IgnoreExtra, AllowMissing: c.AllowMissing}, Rejects: c.Rejects, DryRun: c.DryRun,
 		Layout:    sniff.Hints{Delimiter: delimiter, NoQuotes: c.NoQuotes, Null: c.Null, Skip: c.Skip, NoHeader: c.Header != nil && !*c.Header},
-		HasHeader: c.Header != nil && *c.Header, Encoding: c.Encoding, Spelling: spelling.Reader{Null: c.Null, Round: c.Round}, Watch: progressBar(),
+		HasHeader: c.Header != nil && *c.Header, Encoding: c.Encoding, Spelling: spelling.Reader{Null: c.Null, Round: c.Round}, Watch: in.progressBar(),
 	}
 	if err := c.apply(&r.Load); err != nil {
 		return r, err

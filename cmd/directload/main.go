@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/shell"
 )
 
@@ -33,24 +34,23 @@ Examples:
   directload sql -e "CREATE TABLE t (id INT PRIMARY KEY, name TEXT);
     LOAD DATA INFILE 'names.tsv' INTO TABLE t; SELECT COUNT(*) FROM t"`
 
-// An exitStatus is the error of a command that has printed its own errors.
-type exitStatus int
-
-func (exitStatus) Error() string { return "the command failed" }
-
 func main() { os.Exit(run()) }
 
 func run() int {
 	var flags commandLine
-	command := kong.Parse(&flags, kong.Name("directload"), kong.Description(description), kong.UsageOnError(),
+	command := kong.Parse(&flags, grammar()...)
+	ctx, terminal, stop := console.Open()
+	defer stop()
+	in := &invocation{Console: terminal}
+	return in.finish(flags.instrumented(func() error { return in.start(ctx, command) }))
+}
+
+func grammar() []kong.Option {
+	return []kong.Option{
+		kong.Name("directload"), kong.Description(description), kong.UsageOnError(),
 		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
-		kong.Vars{"version": version()}, kong.Exit(func(status int) { os.Exit(min(status, shell.ExitFailure)) }))
-	var status exitStatus
-	if err := flags.instrumented(func() error { return command.Run() }); err != nil && !errors.As(err, &status) {
-		shell.PrintError(os.Stderr, err, 0)
-		return shell.ExitStatus(err)
+		kong.Vars{"version": version()}, kong.Exit(func(status int) { os.Exit(min(status, shell.ExitFailure)) }),
 	}
-	return int(status)
 }
 
 // instrumented runs a command with the profile and the telemetry that were asked for.

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/fileload"
 	"github.com/directload/directload/internal/shell"
 	"github.com/directload/directload/loaderr"
@@ -67,7 +68,7 @@ func (o *outcome) take(r fileload.Report) {
 }
 
 // print returns the error of the load, for main to print.
-func (o *outcome) print(err error, asJSON, profile bool) error {
+func (o *outcome) print(to console.Console, err error, asJSON, profile bool) error {
 	if err != nil {
 		bad := &loaderr.Error{Message: err.Error()}
 		errors.As(err, &bad)
@@ -84,8 +85,8 @@ func (o *outcome) print(err error, asJSON, profile bool) error {
 	if profile {
 		messages.WriteString(shell.Profile(o.report.Stats.Stats))
 	}
-	_, _ = os.Stderr.WriteString(printable(messages.String())) // A lost message changes nothing.
-	_, printErr := os.Stdout.WriteString(printable(out.String()))
+	_, _ = io.WriteString(to.Err, printable(messages.String())) // A lost message changes nothing.
+	_, printErr := io.WriteString(to.Out, printable(out.String()))
 	return cmp.Or(err, printErr)
 }
 

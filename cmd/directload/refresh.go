@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -87,14 +88,11 @@ Examples:
 }
 
 // Run is called by kong.
-func (c *revertCommand) Run() (err error) {
-	engine, err := c.open()
+func (c *revertCommand) Run(ctx context.Context, in *invocation) error {
+	engine, err := in.open()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	ctx, stop := interruptible()
-	defer stop()
 	done, err := engine.Reader().In(c.database()).Revert(ctx, c.Table, c.Partition...)
 	if err != nil {
 		return err
@@ -107,6 +105,6 @@ func (c *revertCommand) Run() (err error) {
 	if done.Label != "" {
 		message += "Label " + loaderr.Quote(done.Label) + " is free again\n"
 	}
-	_, err = fmt.Print(message)
+	_, err = fmt.Fprint(in.Out, message)
 	return err
 }

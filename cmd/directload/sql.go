@@ -2,15 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io"
-	"os"
-	"os/signal"
-	"path/filepath"
 	"strings"
-	"syscall"
-
-	"golang.org/x/term"
 
 	"github.com/directload/directload"
 	"github.com/directload/directload/internal/shell"
@@ -42,54 +34,33 @@ Examples:
 }
 
 // Run is called by kong.
-func (c *sqlCommand) Run() (err error) {
-	engine, err := c.open()
+func (c *sqlCommand) Run(ctx context.Context, in *invocation) error {
+	engine, err := in.open()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	session, err := engine.NewSession(modes[c.Mode])
+	session, err := in.connection.NewSession(modes[c.Mode])
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	s := &shell.Shell{Session: session, Out: os.Stdout, Err: os.Stderr, NoHeader: c.SkipColumnNames, Boxes: c.Table, Force: c.Force, Profile: c.Profile}
-	if watch := progressBar(); watch != nil {
+	s := &shell.Shell{Session: session, Out: in.Out, Err: in.Err, NoHeader: c.SkipColumnNames, Boxes: c.Table, Force: c.Force, Profile: c.Profile}
+	if watch := in.progressBar(); watch != nil {
 		s.Watch = func() func() { return watch(func() []directload.Job { return engine.Reader().Jobs() }) }
 	}
-	if status := c.runShell(s); status != 0 {
+	if status := c.runShell(ctx, in, s); status != 0 {
 		return exitStatus(status)
 	}
 	return nil
 }
 
-func (c *sqlCommand) runShell(s *shell.Shell) (status int) {
-	if c.Execute == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
-		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
-		interrupts := make(chan os.Signal, 1)
-		signal.Notify(interrupts, os.Interrupt)
-		return s.RunPrompt(ctx, interrupts, historyFile())
+func (c *sqlCommand) runShell(ctx context.Context, in *invocation, s *shell.Shell) (status int) {
+	switch {
+	case c.Execute != nil:
+		s.Boxes = s.Boxes || in.OutTerminal
+		return s.RunScript(ctx, strings.NewReader(*c.Execute))
+	case in.InTerminal && in.OutTerminal:
+		return s.RunPrompt(ctx, in.Keyboard, in.Interrupts)
 	}
-	ctx, stop := interruptible()
-	defer stop()
-	var script io.Reader = os.Stdin
-	if c.Execute != nil {
-		script = strings.NewReader(*c.Execute)
-		s.Boxes = s.Boxes || isTerminal(os.Stdout)
-	}
-	return s.RunScript(ctx, script)
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func historyFile() string {
-	if name, set := os.LookupEnv("DIRECTLOAD_HISTORY"); set {
-		return name
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(home, ".directload_history")
+	return s.RunScript(ctx, in.In)
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/sources/bucket"
@@ -140,14 +141,10 @@ func (in *inputs) canReread() bool {
 }
 
 // includes reports whether a local file is among the inputs.
-func (in *inputs) includes(path string) bool {
-	target, err := os.Stat(path)
-	for i := 0; err == nil && i < len(in.objects); i++ {
-		if info, err := os.Stat(in.objects[i].Name); err == nil && os.SameFile(info, target) {
-			return true
-		}
-	}
-	return false
+func (in *inputs) includes(ctx context.Context, path string) bool {
+	disk := caller.Of(ctx)
+	_, err := disk.Stat(path)
+	return err == nil && slices.ContainsFunc(in.objects, func(o sources.Object) bool { return disk.SameFile(o.Name, path) })
 }
 
 // keptOfStream is more than a look at the head of a stream reads.

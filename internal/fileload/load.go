@@ -61,7 +61,7 @@ func (l *load) run(ctx context.Context, dir Directory) (err error) {
 	if l.name, err = l.tableName(); err != nil {
 		return err
 	}
-	if l.inputs.includes(l.Rejects) {
+	if l.inputs.includes(ctx, l.Rejects) {
 		return loaderr.New(loaderr.BadArgument, "File %s is being loaded: give --rejects another name", loaderr.Quote(l.Rejects))
 	}
 	t, err := dir.Reader().In(l.Database).Table(l.name)
@@ -145,7 +145,7 @@ var errDryRun = errors.New("the load was a dry run")
 
 func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) (err error) {
 	const rejectsShown = 5
-	file, err := rejects.Create(l.Rejects, t)
+	file, err := rejects.Create(ctx, l.Rejects, t)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ type bar struct {
 }
 
 func newBar(terminal io.Writer) *bar {
-	b := &bar{container: mpb.New(mpb.WithOutput(terminal), mpb.WithRefreshRate(interval))}
+	b := &bar{container: mpb.New(mpb.WithOutput(terminal), mpb.WithAutoRefresh(), mpb.WithRefreshRate(interval))}
 	b.latest.Store(&reading{})
 	// With no total at first the bar never completes by itself, so a second phase can start it again.
 	b.bar = b.container.AddBar(0, mpb.BarWidth(width),

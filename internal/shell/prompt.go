@@ -7,36 +7,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/peterh/liner"
-
+	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/redact"
 	"github.com/directload/directload/internal/sql/syntax"
 )
 
 // RunPrompt reads statements from the terminal until the user quits or ctx
 // ends, and returns the exit status. A value on interrupts cancels the running
-// statement. History is kept in historyFile, unless that is empty.
-func (s *Shell) RunPrompt(ctx context.Context, interrupts <-chan os.Signal, historyFile string) (status int) {
-	keyboard := &keyboard{editor: liner.NewLiner()}
-	defer keyboard.editor.Close() //nolint:errcheck // It only restores the terminal.
-	keyboard.editor.SetCtrlCAborts(true)
-	keyboard.editor.SetMultiLineMode(true)
-	if history, err := os.ReadFile(historyFile); err == nil {
-		_, _ = keyboard.editor.ReadHistory(bytes.NewReader(history)) // A damaged history is only a shorter one.
-	}
+// statement.
+func (s *Shell) RunPrompt(ctx context.Context, keys console.Keyboard, interrupts <-chan struct{}) (status int) {
+	keyboard := &keyboard{editor: keys}
 	script := syntax.NewScript(contextReader{ctx, keyboard})
 	keyboard.prompt = func() string { return s.prompt(script.Unfinished()) }
 	printf(s.Out, "End statements with ; or \\G. Ctrl-C cancels a statement; Ctrl-D or quit leaves.\n\n")
 	for {
 		piece, err := script.Next(s.Session.Dialect())
 		switch {
-		case errors.Is(err, liner.ErrPromptAborted):
+		case errors.Is(err, console.ErrAborted):
 			keyboard.typed = nil
 			continue
 		case errors.Is(err, io.EOF), syntax.IsQuit(piece.Text):
@@ -46,14 +38,14 @@ func (s *Shell) RunPrompt(ctx context.Context, interrupts <-chan os.Signal, hist
 			PrintError(s.Err, fmt.Errorf("reading the terminal: %w", err), 0)
 			return ExitFailure
 		}
-		keyboard.remember(historyFile)
+		keyboard.remember()
 		if err := s.runInterruptibly(ctx, piece, interrupts); err != nil {
 			PrintError(s.Err, err, 0)
 		}
 	}
 }
 
-func (s *Shell) runInterruptibly(ctx context.Context, piece syntax.Piece, interrupts <-chan os.Signal) error {
+func (s *Shell) runInterruptibly(ctx context.Context, piece syntax.Piece, interrupts <-chan struct{}) error {
 	for len(interrupts) > 0 {
 		<-interrupts // It was meant for an earlier statement.
 	}
@@ -85,7 +77,7 @@ func (s *Shell) prompt(continued bool) string {
 
 // A keyboard is an io.Reader that prompts for a line whenever it has none.
 type keyboard struct {
-	editor *liner.State
+	editor console.Keyboard
 	prompt func() string
 	unread bytes.Buffer
 	// typed holds the lines since the last entry of the history.
@@ -94,7 +86,7 @@ type keyboard struct {
 
 func (k *keyboard) Read(data []byte) (int, error) {
 	if k.unread.Len() == 0 {
-		line, err := k.editor.Prompt(k.prompt())
+		line, err := k.editor.ReadLine(k.prompt())
 		if err != nil {
 			return 0, err
 		}
@@ -112,7 +104,7 @@ var (
 )
 
 // remember adds what was typed to the history, as one line unless a comment would then swallow the rest.
-func (k *keyboard) remember(historyFile string) {
+func (k *keyboard) remember() {
 	entries, joined := k.typed, strings.Join(k.typed, " ")
 	if k.typed = nil; joined == "" || password.MatchString(joined) || redact.Secrets(joined) != joined {
 		return
@@ -120,11 +112,5 @@ func (k *keyboard) remember(historyFile string) {
 	if !lineComment.MatchString(joined) {
 		entries = []string{joined}
 	}
-	for _, entry := range entries {
-		k.editor.AppendHistory(entry)
-	}
-	var history bytes.Buffer
-	if _, err := k.editor.WriteHistory(&history); err == nil && historyFile != "" {
-		_ = os.WriteFile(historyFile, history.Bytes(), 0o600) // The prompt works without a history.
-	}
+	k.editor.Remember(entries)
 }

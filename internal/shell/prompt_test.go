@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/sql"
 	"github.com/directload/directload/table"
 )
@@ -47,13 +48,13 @@ func TestInterruptCancelsTheStatementAndNotThePrompt(t *testing.T) {
 
 	const blocked, later = "INSERT INTO t SELECT 2;\n", "SELECT COUNT(*) AS n\nFROM t;\n"
 	typeAhead(t, blocked+"SET @password = 'x';\nSET @url = 's3://b/k?access_key=x';\n"+later)
-	history, interrupts, status := filepath.Join(t.TempDir(), "history"), make(chan os.Signal, 1), make(chan int)
+	history, interrupts, status := filepath.Join(t.TempDir(), "history"), make(chan struct{}, 1), make(chan int)
 	prompt := Shell{Session: must(engine.NewSession(table.MySQL)), Out: &out, Err: &out}
-	go func() { status <- prompt.RunPrompt(t.Context(), interrupts, history) }()
+	go func() { status <- prompt.RunPrompt(t.Context(), &console.Editor{History: history}, interrupts) }()
 	for hold("SELECT store_status FROM __all_virtual_load_data_stat") != "none\n" {
 		time.Sleep(time.Millisecond)
 	}
-	interrupts <- os.Interrupt
+	interrupts <- struct{}{}
 
 	if got := <-status; got != 0 {
 		t.Errorf("the exit status is %d", got)

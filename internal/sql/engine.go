@@ -40,9 +40,10 @@ type Config struct {
 
 // An Engine is the data directory that sessions share. It is safe for concurrent use.
 type Engine struct {
-	config   Config
-	log      *slog.Logger
-	sessions atomic.Int64
+	config      Config
+	log         *slog.Logger
+	sessions    atomic.Int64
+	connections connectionList
 
 	opening sync.Mutex
 	// Until there is a directory, stored is nil and readers get empty, which is held in memory.
@@ -112,9 +113,16 @@ func (e *Engine) resized(db *directload.DB) {
 	}
 }
 
-// NewSession returns a session in the mode's first database, with the global values of the variables.
+// NewSession returns the session of a connection that is not listed.
 func (e *Engine) NewSession(mode table.Mode) (*Session, error) {
-	s := &Session{engine: e, id: e.sessions.Add(1), mode: mode, variables: map[string]string{}, userVariables: map[string]*expr.Node{}}
+	return e.newConnection().NewSession(mode)
+}
+
+// NewSession returns a session in the mode's first database, with the global
+// values of the variables. A connection has one session at a time.
+func (c *Connection) NewSession(mode table.Mode) (*Session, error) {
+	e := c.engine
+	s := &Session{engine: e, connection: c, id: c.id, mode: mode, variables: map[string]string{}, userVariables: map[string]*expr.Node{}}
 	for name, v := range variables {
 		if v.reach == anywhere {
 			s.variables[name] = e.global(name)
@@ -129,6 +137,7 @@ func (e *Engine) NewSession(mode table.Mode) (*Session, error) {
 	if first, err := snapshot.Database(partitionswap.Database{Mode: mode}); err == nil {
 		s.database = first.Name
 	}
+	c.enter(mode, s.database)
 	return s, nil
 }
 

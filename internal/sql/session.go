@@ -24,10 +24,11 @@ import (
 // A Session has a mode, a current database, variables and at most one
 // transaction. It serves one goroutine at a time.
 type Session struct {
-	engine   *Engine
-	id       int64
-	mode     table.Mode
-	database string
+	engine     *Engine
+	connection *Connection
+	id         int64
+	mode       table.Mode
+	database   string
 
 	variables     map[string]string
 	settings      settings
@@ -88,6 +89,9 @@ type execution struct {
 // have committed the open transaction first, and have given rows to the
 // receiver. loaderr.CodeOf gives the number of the error.
 func (s *Session) Execute(ctx context.Context, text string, receiver Receiver) (Outcome, error) {
+	ctx, end := s.connection.Begin(ctx, text)
+	defer end()
+	defer func() { s.connection.enter(s.mode, s.database) }()
 	ctx, span := startStatement(ctx)
 	x := &execution{Session: s, ctx: ctx, start: time.Now(), receiver: receiver}
 	kind, err := x.parseAndRun(text)
@@ -161,16 +165,8 @@ func (x *execution) dispatch() (kind string, run func() error) {
 		return "DESCRIBE", with(x.show, &syntax.Show{Columns: s.Describe})
 	case s.Use != nil:
 		return "USE", with(x.use, string(*s.Use))
-	case s.Begin:
-		return "BEGIN", x.begin
-	case s.Commit:
-		return "COMMIT", x.commit
-	case s.Rollback:
-		return "ROLLBACK", func() error { x.rollback(); return nil }
-	case s.Lock != nil:
-		return "LOCK TABLES", with(x.lockTables, s.Lock)
-	case s.Unlock:
-		return "UNLOCK TABLES", x.unlockTables
+	case s.Control != nil:
+		return x.dispatchControl(s.Control)
 	}
 	return "empty statement", func() error { return nil }
 }

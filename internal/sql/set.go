@@ -17,9 +17,6 @@ type changes struct {
 }
 
 func (x *execution) set(statement *syntax.Set) error {
-	if level := statement.Isolation; level != nil {
-		return x.assign([]*syntax.Setting{{System: varIsolation, Word: syntax.Name(strings.Join(level, "-"))}}, false)
-	}
 	return x.assign(statement.Settings, false)
 }
 

@@ -58,6 +58,8 @@ func (x *execution) list(s *syntax.Show) (listing, error) {
 			name.Database = s.Database
 		}
 		return x.listColumns(name, s.Full)
+	case s.Report != nil:
+		return x.report(s)
 	case s.Warnings, s.Errors:
 		return x.listDiagnostics(s.Errors), nil
 	}

@@ -68,7 +68,7 @@ func (x *execution) expireTransaction() error {
 	if t.writes != nil && t.writes.Ended() {
 		t.end()
 	}
-	if limit == 0 || t.start.IsZero() || time.Since(t.start) < limit || x.parsed.Rollback {
+	if limit == 0 || t.start.IsZero() || time.Since(t.start) < limit || x.parsed.Control != nil && x.parsed.Control.Rollback {
 		return nil
 	}
 	x.rollback()

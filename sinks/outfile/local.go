@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -20,16 +20,22 @@ func Local(path string) Destination { return &pendingFile{path: path} }
 // A pendingFile is written under a hidden name beside its path.
 type pendingFile struct {
 	path string
-	file *os.File
+	disk caller.Caller
+	file caller.File
+	// hidden is the name of file.
+	hidden string
 }
 
-func (p *pendingFile) Create(context.Context) error {
-	_, err := os.Lstat(p.path)
+func (p *pendingFile) Create(ctx context.Context) error {
+	p.disk = caller.Of(ctx)
+	_, err := p.disk.Lstat(p.path)
 	if err == nil {
 		return p.explain(fs.ErrExist)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return p.explain(err)
 	}
-	hidden := filepath.Join(filepath.Dir(p.path), ".directload-"+rand.Text())
-	p.file, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	p.hidden = filepath.Join(filepath.Dir(p.path), ".directload-"+rand.Text())
+	p.file, err = p.disk.OpenFile(p.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	return p.explain(err)
 }
 
@@ -47,31 +53,38 @@ func (p *pendingFile) Commit() error {
 
 // publish makes a link, which unlike a rename never replaces a file.
 func (p *pendingFile) publish() error {
-	err := os.Link(p.file.Name(), p.path)
+	err := p.disk.Link(p.hidden, p.path)
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
 		err = p.claimAndRename()
 	}
 	if err != nil {
 		return p.explain(err)
 	}
-	dir, err := vfs.Default.OpenDir(filepath.Dir(p.path))
-	if err == nil {
-		err = errors.Join(dir.Sync(), dir.Close())
-	}
-	if err != nil {
-		_ = os.Remove(p.path) // The first error is the one to report.
+	if err = p.syncFolder(); err != nil {
+		_ = p.disk.Remove(p.path) // The first error is the one to report.
 	}
 	return p.explain(err)
 }
 
-// claimAndRename serves file systems that have no links. There the file is empty for a moment.
-func (p *pendingFile) claimAndRename() error {
-	claim, err := os.OpenFile(p.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func (p *pendingFile) syncFolder() error {
+	if runtime.GOOS == "windows" {
+		return nil // It has no way to.
+	}
+	folder, err := p.disk.Open(filepath.Dir(p.path))
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(claim.Close(), os.Rename(p.file.Name(), p.path)); err != nil {
-		_ = os.Remove(p.path)
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// claimAndRename serves file systems that have no links. There the file is empty for a moment.
+func (p *pendingFile) claimAndRename() error {
+	claim, err := p.disk.OpenFile(p.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(claim.Close(), p.disk.Rename(p.hidden, p.path)); err != nil {
+		_ = p.disk.Remove(p.path)
 	}
 	return err
 }
@@ -79,7 +92,7 @@ func (p *pendingFile) claimAndRename() error {
 // Close removes the hidden name.
 func (p *pendingFile) Close() error {
 	_ = p.file.Close() // It is closed already, unless the run has failed.
-	if err := os.Remove(p.file.Name()); !errors.Is(err, fs.ErrNotExist) {
+	if err := p.disk.Remove(p.hidden); !errors.Is(err, fs.ErrNotExist) {
 		return p.explain(err)
 	}
 	return nil
@@ -88,8 +101,8 @@ func (p *pendingFile) Close() error {
 func (p *pendingFile) explain(err error) error {
 	var hidden *fs.PathError
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, loaderr.OptionPrevents):
+		return err
 	case errors.Is(err, fs.ErrExist):
 		return loaderr.New(loaderr.FileExists, "File %s already exists; remove it or choose another name", loaderr.Quote(p.path))
 	case errors.As(err, &hidden):

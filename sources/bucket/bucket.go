@@ -72,7 +72,7 @@ func (s *source) List(ctx context.Context) ([]sources.Object, error) {
 var literalBrackets = strings.NewReplacer(`\`, `\\`, `[`, `\[`)
 
 func (s *source) list(ctx context.Context) ([]sources.Object, error) {
-	b, err := s.bucket()
+	b, err := s.bucket(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (s *source) listMatches(ctx context.Context, b *blob.Bucket, options *blob.
 
 func (s *source) Open(ctx context.Context, object sources.Object, offset, length int64) (io.ReadCloser, error) {
 	key := strings.TrimPrefix(object.Name, s.nameOf(""))
-	b, err := s.bucket()
+	b, err := s.bucket(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -36,30 +37,73 @@ const (
 // A store is the connection to one bucket, which is made on first use.
 type store struct {
 	*location
-	client *s3.Client
-	bucket func() (*blob.Bucket, error)
+	patience time.Duration
+	tries    int
+
+	connecting sync.Once
+	client     *s3.Client
+	opened     *blob.Bucket
+	err        error
 }
 
 func newStore(l *location, options *Options, tries int) *store {
-	s, patience := &store{location: l}, usualPatience
+	s := &store{location: l, patience: usualPatience, tries: tries}
 	if options != nil && options.Patience > 0 {
-		patience = options.Patience
+		s.patience = options.Patience
 	}
-	s.bucket = sync.OnceValues(func() (*blob.Bucket, error) { return s.connect(patience, tries) })
 	return s
 }
 
-func (s *store) connect(patience time.Duration, tries int) (_ *blob.Bucket, err error) {
+// bucket connects for the caller of the first ctx.
+func (s *store) bucket(ctx context.Context) (*blob.Bucket, error) {
+	s.connecting.Do(func() { s.opened, s.err = s.connect(ctx) })
+	return s.opened, s.err
+}
+
+func (s *store) settings(ctx context.Context) (settings aws.Config, err error) {
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		t.MaxIdleConnsPerHost, t.IdleConnTimeout = requests, idleTime
 	})
-	settings := aws.Config{HTTPClient: client, Credentials: credentials.NewStaticCredentialsProvider(s.id, s.secret, "")}
-	if s.id == "" {
-		// This reads only the environment and files.
-		if settings, err = config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(client)); err != nil {
-			return nil, loaderr.New(loaderr.BadArgument, "Cannot use the AWS settings: %w", err)
+	settings = aws.Config{HTTPClient: client, Credentials: credentials.NewStaticCredentialsProvider(s.id, s.secret, "")}
+	who := caller.Of(ctx)
+	if who.CheckBucket != nil {
+		if err := who.CheckBucket(s.endpoint); err != nil {
+			return settings, err
 		}
-		settings.Credentials = ambientKeys{settings.Credentials}
+		// A redirect could lead to an endpoint that would be refused.
+		settings.HTTPClient = &http.Client{Transport: client.GetTransport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	}
+	switch {
+	case s.id != "":
+		return settings, nil
+	case who.AWS != nil:
+		return settings, borrowSettings(ctx, &settings, who.AWS)
+	}
+	// This reads only the environment and files.
+	if settings, err = config.LoadDefaultConfig(context.Background(), config.WithHTTPClient(client)); err != nil {
+		return settings, loaderr.New(loaderr.BadArgument, "Cannot use the AWS settings: %w", err)
+	}
+	settings.Credentials = ambientKeys{settings.Credentials}
+	return settings, nil
+}
+
+// borrowSettings uses those of another process, and asks it again when its keys expire.
+func borrowSettings(ctx context.Context, settings *aws.Config, ask func(context.Context) (caller.AWS, error)) error {
+	settings.Credentials = aws.NewCredentialsCache(ambientKeys{aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		theirs, err := ask(ctx)
+		return aws.Credentials{AccessKeyID: theirs.ID, SecretAccessKey: theirs.Secret, SessionToken: theirs.Token, CanExpire: !theirs.Expires.IsZero(), Expires: theirs.Expires}, err
+	})})
+	theirs, err := ask(ctx)
+	if settings.Region = theirs.Region; theirs.Endpoint != "" {
+		settings.BaseEndpoint = &theirs.Endpoint
+	}
+	return missingKeys(ctx, err)
+}
+
+func (s *store) connect(ctx context.Context) (*blob.Bucket, error) {
+	settings, err := s.settings(ctx)
+	if err != nil {
+		return nil, err
 	}
 	s.client = s3.NewFromConfig(settings, func(o *s3.Options) {
 		o.Region, o.UsePathStyle, o.Logger = cmp.Or(s.region, o.Region, usualRegion), s.pathStyle, logging.Nop{}
@@ -68,9 +112,9 @@ func (s *store) connect(patience time.Duration, tries int) (_ *blob.Bucket, err 
 		}
 		// OSS refuses the chunked encoding that the SDK's checksums bring.
 		o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
-		o.HTTPClient, o.RetryMaxAttempts = impatientClient{o.HTTPClient, patience}, 0
+		o.HTTPClient, o.RetryMaxAttempts = impatientClient{o.HTTPClient, s.patience}, 0
 		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
-			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = tries, time.Second, ratelimit.None
+			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = s.tries, time.Second, ratelimit.None
 		})
 	})
 	return s3blob.OpenBucket(context.Background(), s.client, s.location.bucket, &s3blob.Options{RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired})
@@ -81,10 +125,14 @@ type ambientKeys struct{ aws.CredentialsProvider }
 
 func (k ambientKeys) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	keys, err := k.CredentialsProvider.Retrieve(ctx)
-	if err != nil && ctx.Err() == nil {
-		return keys, loaderr.New(loaderr.AccessDenied, "The URL has no access_id and access_key, and the AWS settings give no keys: add them, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
+	return keys, missingKeys(ctx, err)
+}
+
+func missingKeys(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || errors.As(err, new(*loaderr.Error)) {
+		return err
 	}
-	return keys, err
+	return loaderr.New(loaderr.AccessDenied, "The URL has no access_id and access_key, and the AWS settings give no keys: add them, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
 }
 
 // answerOf returns the HTTP status and the store's name for an error, where it has them.

@@ -45,7 +45,7 @@ func Destination(url string, options *Options) (*Upload, error) {
 
 // Create starts the upload.
 func (u *Upload) Create(ctx context.Context) error {
-	b, err := u.store.bucket()
+	b, err := u.store.bucket(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/internal/fileload/jsonline"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/stages/text"
@@ -71,24 +73,26 @@ type File struct {
 	table *table.Table
 	// path is cleared by Close, and file is nil until there is something to write.
 	path string
-	file *os.File
+	disk caller.Caller
+	file caller.File
 	out  *bufio.Writer
 }
 
 // Create starts a report. Its first row, or Close, replaces an earlier report,
 // and no other file. With no path it writes nothing.
-func Create(path string, t *table.Table) (*File, error) {
+func Create(ctx context.Context, path string, t *table.Table) (*File, error) {
 	if path == "" {
 		return &File{}, nil
 	}
-	return &File{table: t, path: path}, checkReplaceable(path)
+	disk := caller.Of(ctx)
+	return &File{table: t, path: path, disk: disk}, checkReplaceable(disk, path)
 }
 
 func (f *File) start() (err error) {
 	if f.file != nil {
 		return nil
 	}
-	if f.file, err = os.Create(f.path); err != nil {
+	if f.file, err = f.disk.OpenFile(f.path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
 		return cannotWrite(f.path, err)
 	}
 	f.out = bufio.NewWriter(f.file)
@@ -99,11 +103,11 @@ func (f *File) start() (err error) {
 	return f.writeLine(line)
 }
 
-func checkReplaceable(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+func checkReplaceable(disk caller.Caller, path string) error {
+	if info, err := disk.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil //nolint:nilerr // Creating the file reports whatever is wrong with its path.
 	}
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
@@ -207,7 +211,7 @@ func appendField(dst []byte, field loaderr.Field) []byte {
 
 func (f *File) writeLine(line []byte) error {
 	if _, err := f.out.Write(append(line, '\n')); err != nil {
-		return cannotWrite(f.file.Name(), err)
+		return cannotWrite(f.path, err)
 	}
 	return nil
 }

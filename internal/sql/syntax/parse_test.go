@@ -123,7 +123,6 @@ func TestRefusalsNameTheFeature(t *testing.T) {
 		"LOAD DATA INFILE 'x' INTO TABLE a LOG ERRORS":                      "LOG ERRORS",
 		"LOAD DATA IGNORE FROM (SELECT c1 FROM FILES ()) INTO TABLE a":      "FROM (SELECT",
 		"INSERT INTO a VALUES (1) ON DUPLICATE KEY UPDATE x = 1":            "ON DUPLICATE KEY",
-		"ROLLBACK TO SAVEPOINT s":                                           "ROLLBACK TO",
 	} {
 		if err := parseAll(text); !errors.Is(err, loaderr.NotSupported) || !strings.Contains(err.Error(), feature) {
 			t.Errorf("%s: got %v, want a refusal of %s", text, err, feature)

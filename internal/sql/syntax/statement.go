@@ -23,15 +23,11 @@ type Statement struct {
 	Truncate       *TableName      `parser:"| 'TRUNCATE' 'TABLE'? @@ (('DROP' | 'REUSE') 'STORAGE')?"`
 	Rename         []*Renaming     `parser:"| 'RENAME' ('TABLE' | 'TABLES')? @@ (',' @@)*"`
 	Optimize       []TableName     `parser:"| 'OPTIMIZE' ('NO_WRITE_TO_BINLOG' | 'LOCAL')? ('TABLE' | 'TABLES') @@ (',' @@)*"`
+	Control        *Control        `parser:"| @@"`
 	Set            *Set            `parser:"| @@"`
 	Show           *Show           `parser:"| @@"`
 	Describe       *TableName      `parser:"| ('DESCRIBE' | 'DESC') @@"`
 	Use            *Name           `parser:"| 'USE' @Ident"`
-	Begin          bool            `parser:"| @('BEGIN' 'WORK'? | 'START' 'TRANSACTION' ('WITH' 'CONSISTENT' 'SNAPSHOT' | 'READ' 'WRITE')?)"`
-	Commit         bool            `parser:"| @'COMMIT' 'WORK'?"`
-	Rollback       bool            `parser:"| @'ROLLBACK' 'WORK'?"`
-	Lock           []*TableLock    `parser:"| 'LOCK' ('TABLES' | 'TABLE') @@ (',' @@)*"`
-	Unlock         bool            `parser:"| @'UNLOCK' ('TABLES' | 'TABLE')"`
 }
 
 // A Name is an identifier, without its quotes. Oracle mode has folded it already.
@@ -78,11 +74,6 @@ func (c *Count) Capture(values []string) error {
 type TableName struct {
 	Database Name `parser:"((?= Ident '.') @Ident '.')?"`
 	Name     Name `parser:"@Ident"`
-}
-
-// A TableLock is one table of LOCK TABLES.
-type TableLock struct {
-	Table TableName `parser:"@@ ('READ' 'LOCAL'? | 'LOW_PRIORITY'? 'WRITE')"`
 }
 
 // Select is a query of one table, or of none.
@@ -213,10 +204,9 @@ type Insert struct {
 	Select     *Select       `parser:"| @@ | '(' @@ ')' )"`
 }
 
-// Set assigns variables, or chooses an isolation level.
+// Set assigns variables.
 type Set struct {
-	Isolation Names      `parser:"'SET' ( (?= ('GLOBAL' | 'SESSION')? 'TRANSACTION') ('GLOBAL' | 'SESSION')? 'TRANSACTION' 'ISOLATION' 'LEVEL' @Ident @Ident?"`
-	Settings  []*Setting `parser:"      | @@ (',' @@)* )"`
+	Settings []*Setting `parser:"'SET' @@ (',' @@)*"`
 }
 
 // A Setting is SET NAMES, or gives a value to a user variable or a system variable.
@@ -248,6 +238,7 @@ type Show struct {
 	Warnings       bool       `parser:"| @'WARNINGS'"`
 	Errors         bool       `parser:"| @'ERRORS'"`
 	Parameters     bool       `parser:"| @'PARAMETERS'"`
+	Report         *Report    `parser:"| @@"`
 	Global         bool       `parser:"| 'VARIABLES' | (@'GLOBAL' | 'SESSION' | 'LOCAL') 'VARIABLES' )"`
 	Like           *Text      `parser:"( 'LIKE' @String"`
 	Where          *Expr      `parser:"| 'WHERE' @@ )?"`
