@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/directload/directload/internal/disk"
 	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
@@ -96,7 +97,7 @@ func Open(dir string, options *Options) (*DB, error) {
 		}
 	}
 	db := &DB{engine: e}
-	e.area = spill.NewArea(db.workAreaSize(), o.FS, e.tempDir)
+	e.area = spill.NewArea(db.workAreaSize(), disk.Sparing(o.FS), e.tempDir)
 	return db, nil
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/directload/directload/internal/disk"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -29,9 +30,15 @@ const (
 	markerPrefix = "DIRECTLOAD-FORMAT-"
 	lockFile     = "LOCK"
 	holderFile   = "HOLDER"
+	sealFile     = "SEAL"
 	storeFolder  = "store"
 	tempFolder   = "tmp"
 )
+
+var formatMarker = fmt.Sprint(markerPrefix, FormatVersion)
+
+// unfinishedMarker stands for the marker until a backup is whole.
+const unfinishedMarker = "DIRECTLOAD-UNFINISHED-BACKUP"
 
 type directory struct {
 	fs    vfs.FS
@@ -44,11 +51,11 @@ func (d *directory) join(names ...string) string {
 }
 
 // claim makes or checks the directory, locks it, and empties its temporary folder.
-func (d *directory) claim() (io.Closer, error) {
+func (d *directory) claim(marker string) (io.Closer, error) {
 	if d.path == "" {
 		return nil, loaderr.New(loaderr.BadArgument, "The name of the data directory is empty")
 	}
-	if err := d.mark(); err != nil {
+	if err := d.mark(marker); err != nil {
 		return nil, err
 	}
 	lock, err := d.fs.Lock(d.join(lockFile))
@@ -85,33 +92,78 @@ func (d *directory) holder() string {
 }
 
 // mark leaves untouched a directory that holds anything but a store of this version.
-func (d *directory) mark() error {
-	if err := d.fs.MkdirAll(d.path, 0o700); err != nil {
+func (d *directory) mark(marker string) error {
+	if err := d.make(d.path); err != nil {
 		return err
 	}
 	names, err := d.fs.List(d.path)
 	if err != nil {
 		return err
 	}
-	marker := fmt.Sprint(markerPrefix, FormatVersion)
 	for _, name := range names {
-		if version, ok := strings.CutPrefix(name, markerPrefix); ok && name != marker {
-			return loaderr.New(loaderr.NotSupported, "Directory %s has format %s, and this version of directload reads format %d: upgrade directload", loaderr.Quote(d.path), version, FormatVersion)
+		if version, ok := strings.CutPrefix(name, markerPrefix); ok && name != formatMarker {
+			return loaderr.New(loaderr.NotSupported, "Directory %s has format %s, and this version of directload reads format %d: upgrade directload", loaderr.Quote(d.path), loaderr.Quote(version), FormatVersion)
 		}
 	}
 	if slices.Contains(names, marker) {
 		return nil
 	}
-	// A file system or a file manager may have put these in an empty folder.
-	if i := slices.IndexFunc(names, func(name string) bool { return name != "lost+found" && name != ".DS_Store" }); i >= 0 {
-		return loaderr.New(loaderr.BadArgument, "Directory %s holds other files, such as %s: name a new or empty one", loaderr.Quote(d.path), loaderr.Quote(names[i]))
+	if err := d.refuseOthers(names); err != nil {
+		return err
+	}
+	// Whoever made the empty folder may not have synced it.
+	if err := d.sync(d.fs.PathDir(filepath.Clean(d.path))); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
 	}
 	file, err := d.fs.Create(d.join(marker), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(file.Close(), d.sync(d.path), d.sync(d.fs.PathDir(strings.TrimRight(d.path, "/"))))
+	return cmp.Or(file.Close(), d.sync(d.path))
 }
+
+// refuseOthers fails unless names are those of an empty folder.
+func (d *directory) refuseOthers(names []string) error {
+	if slices.Contains(names, unfinishedMarker) {
+		return loaderr.New(loaderr.BadArgument, "Directory %s is a backup that has not finished: if none is running, remove it", loaderr.Quote(d.path))
+	}
+	// A file system or a file manager may have put these in an empty folder.
+	if i := slices.IndexFunc(names, func(name string) bool { return name != "lost+found" && name != ".DS_Store" }); i >= 0 {
+		return loaderr.New(loaderr.BadArgument, "Directory %s holds other files, such as %s: name a new or empty one", loaderr.Quote(d.path), loaderr.Quote(names[i]))
+	}
+	return nil
+}
+
+// finish makes a backup a data directory.
+func (d *directory) finish() error {
+	if err := d.fs.Rename(d.join(unfinishedMarker), d.join(formatMarker)); err != nil {
+		return err
+	}
+	return d.sync(d.path)
+}
+
+// empty removes what a backup has made.
+func (d *directory) empty() (err error) {
+	for _, name := range []string{formatMarker, storeFolder, tempFolder, sealFile, holderFile, lockFile, unfinishedMarker} {
+		err = cmp.Or(err, d.fs.RemoveAll(d.join(name)))
+	}
+	return err
+}
+
+// make makes a folder and those above it, durably.
+func (d *directory) make(path string) error {
+	parent := d.fs.PathDir(filepath.Clean(path))
+	if _, err := d.fs.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := d.make(parent); err != nil {
+		return err
+	}
+	return cmp.Or(d.fs.MkdirAll(path, 0o700), d.sync(parent))
+}
+
+// room fails unless the disk can take size more bytes of rows.
+func (d *directory) room(size int) error { return disk.Room(d.fs, d.path, int64(size)) }
 
 func (d *directory) sync(path string) error {
 	dir, err := d.fs.OpenDir(path)

@@ -130,7 +130,7 @@ func (s *Store) rewrite(ctx context.Context, e *entry, as *table.Table, stretche
 		return nil, err
 	}
 	if all := slices.Concat(paths...); len(all) > 0 {
-		if err := s.use(func(db *pebble.DB) error { return db.Ingest(ctx, all) }); err != nil {
+		if err := s.write(func(db *pebble.DB) error { return db.Ingest(ctx, all) }); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package partitionswap
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"sort"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
-	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table/value"
 )
 
@@ -42,24 +40,7 @@ func (r *leafReader) iterate(db *pebble.DB, space rowgroup.Space, id uint64, f f
 	if space == rowgroup.LoggedRows && r.logged != nil {
 		from = r.logged
 	}
-	iter, err := from.NewIter(&pebble.IterOptions{LowerBound: space.Key(id, nil), UpperBound: space.Key(id+1, nil)})
-	if err != nil {
-		return err
-	}
-	err = f(iter)
-	return r.named(cmp.Or(iter.Close(), err))
-}
-
-// named adds the table and partition to an error of damage.
-func (r *leafReader) named(err error) error {
-	if !errors.Is(err, rowgroup.ErrDamaged) && !pebble.IsCorruptionError(err) || errors.Is(err, loaderr.Corrupt) {
-		return err
-	}
-	place := "Table " + loaderr.Quote(r.entry.name().String())
-	if name := r.entry.table.Leaves()[r.index].Name; name != "" {
-		place += ", partition " + loaderr.Quote(name) + ","
-	}
-	return loaderr.New(loaderr.Corrupt, "%s is damaged: %w", place, err)
+	return r.named(readRange(from, space.Key(id, nil), space.Key(id+1, nil), f))
 }
 
 // A chunk is adjacent rows of one run.

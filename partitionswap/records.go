@@ -10,7 +10,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/directload/directload/internal/rowgroup"
-	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
 )
 
@@ -51,7 +50,11 @@ func loadCatalog(db *pebble.DB, ids *idReserve) (_ *catalog, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, iter.Close()) }()
+	defer func() {
+		if readErr := iter.Close(); readErr != nil {
+			err = asCatalogDamage(unreadable{readErr})
+		}
+	}()
 	c := &catalog{databases: map[Database]Database{}, tables: map[Name]*entry{}}
 	root := storedRoot{Databases: []Database{Database{Mode: table.MySQL}.resolved(), Database{Mode: table.Oracle}.resolved()}}
 	var last *entry
@@ -76,7 +79,7 @@ func loadCatalog(db *pebble.DB, ids *idReserve) (_ *catalog, err error) {
 		}
 	}
 	if err != nil {
-		return nil, loaderr.New(loaderr.Corrupt, "The catalog is damaged: %w", err)
+		return nil, damagedCatalog(err)
 	}
 	for _, d := range root.Databases {
 		c.databases[d.folded()] = d

@@ -29,11 +29,10 @@ type Snapshot struct {
 // Snapshot returns the store as it is now. The caller must Close it.
 func (s *Store) Snapshot() *Snapshot {
 	snapshot := &Snapshot{store: s}
-	// On a closed store there is no version, and each use of the snapshot says so.
-	_ = s.use(func(*pebble.DB) error {
-		snapshot.ticket, snapshot.version = s.readers.enter()
-		return nil
-	})
+	if s.use(func(*pebble.DB) error { return nil }) != nil {
+		_ = s.mend() // Each use of the snapshot says what is wrong.
+	}
+	s.unlessClosed(func() { snapshot.ticket, snapshot.version = s.readers.enter() })
 	return snapshot
 }
 
@@ -63,10 +62,9 @@ func (s *Snapshot) overlay(name Name, changed map[int]leaf, tx *Tx) {
 // Close releases the snapshot. Closing it again does nothing.
 func (s *Snapshot) Close() {
 	if !s.closed.Swap(true) {
-		_ = s.store.use(func(*pebble.DB) error { // A closed store has released it already.
+		s.store.unlessClosed(func() { // A closed store has released it already.
 			s.store.readers.leave(s.ticket)
 			s.store.sweeper.nudge()
-			return nil
 		})
 	}
 }

@@ -17,12 +17,14 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/directload/directload/internal/disk"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -51,12 +53,19 @@ type Store struct {
 	tables  sstable.WriterOptions
 
 	// open is held for reading around each use of db, which panics once closed.
-	open    sync.RWMutex
-	db      *pebble.DB
+	open sync.RWMutex
+	db   *pebble.DB
+	// down says why db is nil.
+	down error
+	// firstRun is the lowest run id that this opening of db has handed out.
+	firstRun uint64
+	fuse     atomic.Pointer[disk.Fuse]
+	seal     *disk.Seal
+
 	closing chan struct{}
 	once    sync.Once
 
-	// commits orders changes to the catalog. Readers never take it.
+	// commits orders changes to the catalog, and is taken before open. Readers never wait for it.
 	commits sync.Mutex
 	ids     idReserve
 	locks   lockTable
@@ -66,7 +75,9 @@ type Store struct {
 
 // Open opens a directory, making it if need be, and removes what unfinished
 // loads left in it. One process at a time can hold it.
-func Open(dir string, options Options) (_ *Store, err error) {
+func Open(dir string, options Options) (*Store, error) { return open(dir, options, formatMarker) }
+
+func open(dir string, options Options, marker string) (_ *Store, err error) {
 	s := &Store{options: options, closing: make(chan struct{})}
 	o := &s.options
 	if o.FS == nil {
@@ -74,65 +85,37 @@ func Open(dir string, options Options) (_ *Store, err error) {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.MaxTxSize, o.Workers = cmp.Or(o.MaxTxSize, 64<<20), cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
-	s.dir = directory{fs: o.FS, path: dir}
-	if s.lock, err = s.dir.claim(); err != nil {
-		return nil, err
+	s.dir = directory{fs: disk.Sparing(o.FS), path: dir}
+	s.tables, s.sweeper.wake = o.forSSTables(), make(chan struct{}, 1)
+	if s.lock, err = s.dir.claim(marker); err != nil {
+		return nil, disk.Numbered(err)
 	}
 	defer func() {
 		if err != nil {
 			_ = s.Close() // The first error is the one to report.
 		}
 	}()
-	if err := s.openPebble(); err != nil {
+	if s.seal, err = disk.OpenSeal(o.FS, s.dir.join(sealFile), s.dir.join(storeFolder)); err == nil {
+		err = s.openPebble()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", loaderr.Quote(dir), err)
 	}
-	err = s.use(func(db *pebble.DB) error {
-		c, err := loadCatalog(db, &s.ids)
-		if err != nil {
-			return err
-		}
-		s.readers.publish(c, db)
-		return s.startSweeper(db, c)
-	})
-	if err == nil && s.readers.catalog().clone().expire(time.Now()) {
-		err = s.commit(func(*catalog) error { return nil })
+	s.sweep()
+	s.sweeper.running.Go(s.keepSweeping)
+	if s.readers.catalog().clone().expire(time.Now()) {
+		_ = s.commit(func(*catalog) error { return nil }) // The next commit tries again.
 	}
-	return s, err
+	return s, nil
 }
 
-func (s *Store) openPebble() (err error) {
-	defer recoverFatal(&err)
-	log := s.options.Logger
-	options := &pebble.Options{
-		FS:                 s.options.FS,
-		CacheSize:          s.options.CacheSize,
-		FormatMajorVersion: pebble.FormatTableFormatV6,
-		Logger:             pebbleLogger{log},
-		MaxOpenFiles:       128,
-		EventListener: &pebble.EventListener{
-			// Without this, reading a damaged block is fatal. The read returns the error too.
-			DataCorruption: func(info pebble.DataCorruptionInfo) { log.Error("damaged file", "path", info.Path) },
-		},
-	}
-	options.EnsureDefaults()
-	if s.db, err = pebble.Open(s.dir.join(storeFolder), options); err != nil {
-		return err
-	}
-	// Row groups are compressed already, and each is a block of its own.
-	s.tables = options.MakeWriterOptions(len(options.Levels)-1, sstable.TableFormatPebblev4)
-	s.tables.Compression = sstable.NoCompression
-	return nil
-}
-
-// use runs f unless the store is closed. Calls must not nest.
-func (s *Store) use(f func(db *pebble.DB) error) (err error) {
+// unlessClosed is use for what does not need Pebble.
+func (s *Store) unlessClosed(f func()) {
 	s.open.RLock()
 	defer s.open.RUnlock()
-	if s.db == nil {
-		return ErrClosed
+	if !errors.Is(s.down, ErrClosed) {
+		f()
 	}
-	defer recoverFatal(&err)
-	return f(s.db)
 }
 
 // Close releases the directory. Open snapshots, transactions and hidden tables
@@ -143,10 +126,16 @@ func (s *Store) Close() (err error) {
 		s.sweeper.running.Wait()
 		s.open.Lock()
 		defer s.open.Unlock()
-		if s.db != nil {
+		if s.down = ErrClosed; s.db != nil {
 			s.readers.closeAll()
-			s.sweep(s.db)
-			err, s.db = s.db.Close(), nil
+			_ = s.sweepIn(s.db) // The next Open finds what is left.
+			// What was committed is synced already, so a failing disk loses nothing now.
+			if err, s.db = s.db.Close(), nil; s.failure() != nil {
+				err = nil
+			}
+		}
+		if s.seal != nil {
+			s.seal.Close()
 		}
 		err = cmp.Or(err, s.lock.Close())
 	})
@@ -155,25 +144,3 @@ func (s *Store) Close() (err error) {
 
 // TempDir returns a folder inside the directory that is emptied at each Open.
 func (s *Store) TempDir() string { return s.dir.join(tempFolder) }
-
-// A fatalError is a failure after which Pebble would end the program.
-type fatalError string
-
-type pebbleLogger struct{ *slog.Logger }
-
-func (l pebbleLogger) Infof(format string, args ...any)  { l.Debug(fmt.Sprintf(format, args...)) }
-func (l pebbleLogger) Errorf(format string, args ...any) { l.Error(fmt.Sprintf(format, args...)) }
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.Errorf(format, args...)
-	panic(fatalError(fmt.Sprintf(format, args...)))
-}
-
-func recoverFatal(err *error) {
-	switch v := recover().(type) {
-	case nil:
-	case fatalError:
-		*err = fmt.Errorf("the store failed, and the outcome is unknown until it is opened again: %s", v)
-	default:
-		panic(v)
-	}
-}

@@ -28,43 +28,48 @@ type garbage struct {
 	lastReader uint64
 }
 
-// startSweeper removes the runs of loads that never swapped, and any that were retired but not yet freed.
-func (s *Store) startSweeper(db *pebble.DB, c *catalog) error {
+// findGarbage lists the runs of loads that never swapped, and any that were retired but not yet freed.
+func (s *Store) findGarbage(db *pebble.DB, c *catalog) {
 	named := map[uint64]bool{}
 	for _, e := range c.tables {
 		for _, r := range e.runs() {
 			named[r.ID] = true
 		}
 	}
-	iter, err := db.NewIter(nil)
+	s.sweeper.mu.Lock()
+	s.sweeper.garbage = nil
+	s.sweeper.mu.Unlock()
+	found, err := storedRuns(db)
 	if err != nil {
-		return err
-	}
-	// A run's columns are freed before its keys, so the keys find every loaded run.
-	for iter.SeekGE([]byte{byte(rowgroup.LoggedRows)}); iter.Valid() && iter.Key()[0] <= byte(rowgroup.GroupKeys); {
-		space, id := rowgroup.Space(iter.Key()[0]), binary.BigEndian.Uint64(iter.Key()[1:])
-		if !named[id] {
-			s.sweeper.garbage = append(s.sweeper.garbage, garbage{run: run{ID: id, Logged: space == rowgroup.LoggedRows}})
-		}
-		iter.SeekGE(space.Key(id+1, nil))
-	}
-	if err := iter.Close(); err != nil {
 		// The tables that the damage does not touch can still be read.
 		s.options.Logger.Error("looking for unfinished loads", "error", err)
 	}
-	s.sweep(db)
-	s.sweeper.wake = make(chan struct{}, 1)
-	s.sweeper.running.Go(func() {
-		for {
-			select {
-			case <-s.sweeper.wake:
-				_ = s.use(func(db *pebble.DB) error { s.sweep(db); return nil }) // A fatal error has been logged.
-			case <-s.closing:
-				return
-			}
+	s.retire(slices.DeleteFunc(found, func(r run) bool { return named[r.ID] }))
+}
+
+func storedRuns(db *pebble.DB) (runs []run, _ error) {
+	iter, err := db.NewIter(&pebble.IterOptions{LowerBound: []byte{byte(rowgroup.LoggedRows)}, UpperBound: []byte{byte(rowgroup.GroupColumns)}})
+	if err != nil {
+		return nil, err
+	}
+	// A run's columns are freed before its keys, so the keys find every loaded run.
+	for iter.First(); iter.Valid(); {
+		space, id := rowgroup.Space(iter.Key()[0]), binary.BigEndian.Uint64(iter.Key()[1:])
+		runs = append(runs, run{ID: id, Logged: space == rowgroup.LoggedRows})
+		iter.SeekGE(space.Key(id+1, nil))
+	}
+	return runs, iter.Close()
+}
+
+func (s *Store) keepSweeping() {
+	for {
+		select {
+		case <-s.sweeper.wake:
+			s.sweep()
+		case <-s.closing:
+			return
 		}
-	})
-	return nil
+	}
 }
 
 // retire hands over runs that no new reader will see.
@@ -91,8 +96,18 @@ func (w *sweeper) nudge() {
 	}
 }
 
-// sweep frees what it can. What it fails to free is found again at the next Open.
-func (s *Store) sweep(db *pebble.DB) {
+// sweep leaves a failed disk to the next writer, since each attempt to mend it disturbs readers.
+func (s *Store) sweep() {
+	if s.failure() != nil {
+		return
+	}
+	if err := s.write(s.sweepIn); err != nil {
+		s.options.Logger.Error("freeing old rows", "error", err)
+	}
+}
+
+// sweepIn frees what it can. What it fails to free is found again when Pebble is next opened.
+func (s *Store) sweepIn(db *pebble.DB) (err error) {
 	var free []run
 	s.sweeper.mu.Lock()
 	oldest, _ := s.readers.span()
@@ -111,23 +126,24 @@ func (s *Store) sweep(db *pebble.DB) {
 		for n < len(free) && free[n].ID == first.ID+uint64(n) && free[n].Logged == first.Logged {
 			n++
 		}
-		if err := freeRuns(db, first, uint64(n)); err != nil {
-			s.options.Logger.Error("freeing old rows", "error", err)
-		}
-		free = free[n:]
+		err, free = cmp.Or(err, freeRuns(db, first, uint64(n))), free[n:]
 	}
+	return err
 }
 
 // freeRuns removes n runs with adjacent ids. Excising drops whole files at once, with no compaction.
 func freeRuns(db *pebble.DB, first run, n uint64) error {
-	spaces := []rowgroup.Space{rowgroup.GroupColumns, rowgroup.GroupKeys}
-	if first.Logged {
-		spaces = []rowgroup.Space{rowgroup.LoggedRows}
-	}
-	for _, space := range spaces {
+	for _, space := range first.spaces() {
 		if err := db.Excise(context.Background(), pebble.KeyRange{Start: space.Key(first.ID, nil), End: space.Key(first.ID+n, nil)}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r run) spaces() []rowgroup.Space {
+	if r.Logged {
+		return []rowgroup.Space{rowgroup.LoggedRows}
+	}
+	return []rowgroup.Space{rowgroup.GroupColumns, rowgroup.GroupKeys}
 }

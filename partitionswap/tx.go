@@ -1,6 +1,7 @@
 package partitionswap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -80,7 +81,7 @@ func (tx *Tx) usable() error {
 	if tx.ended {
 		return errTxEnded
 	}
-	return tx.store.use(func(*pebble.DB) error { return nil })
+	return cmp.Or(tx.store.mend(), tx.store.use(func(*pebble.DB) error { return nil }))
 }
 
 // view returns a table with the transaction's own writes.

@@ -91,7 +91,10 @@ func (w *Write) flush() error {
 	if len(w.rows) == 0 {
 		return nil
 	}
-	return w.hidden.tx.store.use(func(db *pebble.DB) error {
+	if err := w.hidden.tx.store.dir.room(w.size); err != nil {
+		return err
+	}
+	return w.hidden.tx.store.write(func(db *pebble.DB) error {
 		batch := db.NewBatch()
 		defer func() { _ = batch.Close() }()
 		for _, row := range w.rows {
@@ -127,7 +130,7 @@ func (w *Write) Adopt(ctx context.Context, paths []string, written []Written) er
 		for _, l := range written {
 			w.created = append(w.created, run{ID: w.Run(l.Leaf)})
 		}
-		err = h.tx.store.use(func(db *pebble.DB) error { return db.Ingest(ctx, paths) })
+		err = h.tx.store.write(func(db *pebble.DB) error { return db.Ingest(ctx, paths) })
 	}
 	w.written, w.adopted = written, err == nil
 	return err
