@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,7 +54,8 @@ func (d *dealer) deal(p *page, s *splitters) {
 		return
 	}
 	copy(column.Resize(&d.copied, p.used+Slack), p.data[:p.used])
-	moveRecords(p.data, d.copied, d.pieces, ends[1:])
+	moveRecords(p.data, d.copied, d.pieces, ends[1:], p.samples)
+	slices.Sort(p.samples)
 }
 
 // measure finds the piece of each record, and adds up the sizes of the pieces.
@@ -81,11 +83,15 @@ func (d *dealer) measure(data []byte, s *splitters, sizes []uint32) (inOrder boo
 
 const mostPrefetched = 16 << 10
 
-// moveRecords copies each record to the end of its piece so far.
-func moveRecords(to, from []byte, pieces, ends []uint32) {
+// moveRecords copies each record to the end of its piece so far. The
+// samples follow their records, since a page is dealt again after Rewind.
+func moveRecords(to, from []byte, pieces, ends, samples []uint32) {
 	at := 0
 	for _, piece := range pieces {
 		r, end := recordAt(from, at), &ends[piece]
+		if len(samples) > 0 && int(samples[0]) == at {
+			samples[0], samples = *end, samples[1:]
+		}
 		size := r.Size()
 		if t := column.At(to, int(*end)); size >= 16 && size <= 32 {
 			*(*[16]byte)(t) = *(*[16]byte)(r.at)
