@@ -26,6 +26,21 @@ import (
 	"github.com/directload/directload/table/value"
 )
 
+func init() { addSuite("api", "lineitem through the Go API", lineitem, api) }
+
+func api(e entry) (contenders []*contender, _ error) {
+	if _, err := e.arrowFile(); err != nil {
+		return nil, err
+	}
+	for _, c := range [][2]string{
+		{"text, one call", "text"}, {"text, composed by hand", "composed"}, {"text, traced", "traced"}, {"text, from an io.Reader", "reader"},
+		{"Arrow batches", "arrow"}, {"structs", "structs"},
+	} {
+		contenders = append(contenders, &contender{name: c[0], prepare: e.script(e.plainCreate("t")), load: e.child(c[1]), dump: e.child("dump")})
+	}
+	return contenders, nil
+}
+
 func (c child) load(ctx context.Context, input directload.Input) error {
 	return c.withDB(func(db *directload.DB) error {
 		_, err := db.Load(ctx, "t", input, nil)

@@ -13,6 +13,10 @@ import (
 	"github.com/directload/directload/internal/testkit/s3test"
 )
 
+func init() {
+	addSuite("bucket", "lineitem from an S3 server, with and without a delay", shortLineitem, fromBucket)
+}
+
 // fromBucket loads each kind of input through two proxies, one of which holds
 // back every request. They serve until the program ends.
 func fromBucket(e entry) (contenders []*contender, _ error) {

@@ -27,9 +27,28 @@ type dataset struct {
 	format       text.Format
 	// line appends row number i, drawing its values from r.
 	line func(dst []byte, r *rand.Rand, i int) []byte
-	// respell makes a line of the file again from a row's values, NULL being \N. duckdbLine does so in SQL.
-	respell    func(values []string) string
-	duckdbLine string
+	// null is how the file spells NULL.
+	null string
+	// Unless a line is just the row's values between bars, respell makes it again from
+	// those values, NULL being \N, and the others do so in the peers' SQL.
+	respell                               func(values []string) string
+	duckdbLine, clickhouseLine, mysqlLine string
+	// unscaled keeps the number of rows from -scale.
+	unscaled bool
+}
+
+// A field is a column of a dataset.
+type field struct {
+	name, sqlType string
+	nullable      bool
+}
+
+func (d dataset) fieldList() (fields []field) {
+	for definition := range strings.SplitSeq(strings.Join(strings.Fields(d.columns), " "), ", ") {
+		words := strings.Fields(definition)
+		fields = append(fields, field{words[0], words[1], len(words) == 2})
+	}
+	return fields
 }
 
 // lineitem has the columns and value ranges of TPC-H's largest table, in shuffled order. It is not dbgen's output.
@@ -57,8 +76,6 @@ var lineitem = dataset{
 			pick(r, "AIR", "REG AIR", "RAIL", "SHIP", "TRUCK", "MAIL", "FOB"),
 			strings.TrimSpace(sentence(r, words, size)[:size]))
 	},
-	respell:    func(values []string) string { return strings.Join(values, "|") },
-	duckdbLine: "concat_ws('|', *COLUMNS(*))",
 }
 
 // orderRanges splits lineitem's rows evenly; sub is a SUBPARTITION clause, or none.
@@ -78,6 +95,7 @@ var events = dataset{
 	partitioning: func(int) string { return "PARTITION BY HASH (tenant) PARTITIONS 8" },
 	fields:       `FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"'`,
 	format:       text.Format{FieldTerminator: ",", LineTerminator: "\n", Enclosure: `"`, Escape: `\`},
+	null:         `\N`,
 	line: func(dst []byte, r *rand.Rand, i int) []byte {
 		at := time.Unix(1735689600+r.Int64N(365*86400), r.Int64N(1e6)*1e3).UTC()
 		amount, note := `\N`, `\N`
@@ -102,6 +120,10 @@ var events = dataset{
 	},
 	duckdbLine: `printf('"%s",%d,"%s","%s",%s,%s', id, tenant, strftime(happened, '%Y-%m-%d %H:%M:%S.%f'), kind,
 		coalesce(printf('%.4f', amount), '\N'), coalesce('"' || replace(note, '"', '""') || '"', '\N'))`,
+	clickhouseLine: `concat('"', id, '",', tenant, ',"', happened, '","', kind, '",',
+		coalesce(toDecimalString(amount, 4), '\\N'), ',', coalesce('"' || replaceAll(note, '"', '""') || '"', '\\N'))`,
+	mysqlLine: `CONCAT('"', id, '",', tenant, ',"', happened, '","', kind, '",',
+		IFNULL(CAST(amount AS DECIMAL(20,4)), '\\N'), ',', IFNULL(CONCAT('"', REPLACE(note, '"', '""'), '"'), '\\N'))`,
 }
 
 var (
@@ -126,7 +148,9 @@ func sentence(r *rand.Rand, from []string, size int) string {
 
 // scaled returns the dataset with the number of rows that -scale asks for, which is even.
 func (s settings) scaled(d dataset) dataset {
-	d.rows = max(int(float64(d.rows)*s.scale)/2, 1) * 2
+	if !d.unscaled {
+		d.rows = max(int(float64(d.rows)*s.scale)/2, 1) * 2
+	}
 	return d
 }
 
@@ -163,6 +187,17 @@ func cached(path string, write func(*bufio.Writer) error) (string, error) {
 	out := bufio.NewWriterSize(file, 1<<20)
 	// The sync keeps the writing back of this file out of the timed runs.
 	if err := cmp.Or(write(out), out.Flush(), file.Sync(), file.Close()); err != nil {
+		return "", err
+	}
+	return path, os.Rename(path+".part", path)
+}
+
+// cachedDir returns a folder, which a command fills unless an earlier run did.
+func cachedDir(path string, fill commandFor) (string, error) {
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := cmp.Or(os.RemoveAll(path+".part"), os.Mkdir(path+".part", 0o700), finish(fill(path+".part"))); err != nil {
 		return "", err
 	}
 	return path, os.Rename(path+".part", path)

@@ -28,36 +28,33 @@ var shortLineitem = func() dataset {
 	return d
 }()
 
-// formatSuite races `directload load` and DuckDB over one rewriting of the
+func init() {
+	addSuite("gzip", "CSV in one gzip file", shortLineitem, formatRace(entry.gzipFile, duckdbCSV))
+	addSuite("zstd", "CSV in one zstd file", shortLineitem, formatRace(entry.zstdFile, duckdbCSV))
+	addSuite("jsonl", "JSON Lines", shortLineitem, formatRace(entry.jsonFile, duckdbJSON))
+	addSuite("files", "CSV in 1,000 small files", shortLineitem, formatRace(entry.smallFiles, duckdbCSV))
+	addSuite("export-jsonl", "export to JSON Lines", shortLineitem, exports(".jsonl", "json"))
+	addSuite("inference", "directload load into a new table against LOAD DATA", lineitem, inference)
+}
+
+// formatRace races `directload load` and DuckDB over one rewriting of the
 // input. Each fills a table with declared types, sorted by the key.
-func formatSuite(about string, rewrite func(entry) (string, error), reader string) suite {
-	return suite{about, shortLineitem, func(e entry) ([]*contender, error) {
+func formatRace(rewrite func(entry) (string, error), reader string) func(entry) ([]*contender, error) {
+	return func(e entry) ([]*contender, error) {
 		path, err := rewrite(e)
-		ours := &contender{name: "directload", prepare: e.script(e.plainCreate("t")), load: e.loadFile(path), dump: e.child("dump")}
-		return []*contender{ours, e.duckdbFrom(fmt.Sprintf(reader, sqlString(path), duckdbColumns()))}, err
-	}}
-}
-
-// The readers of DuckDB, given a path and duckdbColumns.
-const (
-	duckdbCSV     = "read_csv(%s, delim = '|', quote = '\"', escape = '\"', header = true, auto_detect = false, columns = %s)"
-	duckdbJSON    = "read_json(%s, format = 'newline_delimited', columns = %s)"
-	duckdbParquet = "read_parquet(%s)%.0s"
-)
-
-func duckdbColumns() string {
-	var columns []string
-	for _, c := range lineitemColumns() {
-		columns = append(columns, fmt.Sprintf("'%s': '%s'", c.Name, strings.Replace(c.Type.String(), "longtext", "varchar", 1)))
+		contenders := []*contender{{name: "directload", prepare: e.script(e.plainCreate("t")), load: e.loadFile(path), dump: e.child("dump")}}
+		for _, d := range duckdbs {
+			contenders = append(contenders, d.contender(e.data, lessWork, e.data.duckdbFill(lessWork, fmt.Sprintf(reader, sqlString(path), e.data.duckdbTypes()))))
+		}
+		return contenders, err
 	}
-	return "{" + strings.Join(columns, ", ") + "}"
 }
 
-func (e entry) duckdbFrom(reader string) *contender {
-	c := e.duckdb(false)
-	c.load = duckdbScript(fmt.Sprintf("CREATE TABLE t AS SELECT * FROM %s ORDER BY %s; CHECKPOINT;", reader, e.data.key))
-	return c
-}
+// The readers of DuckDB, given a path and the types of the columns.
+const (
+	duckdbCSV  = "read_csv(%s, delim = '|', quote = '\"', escape = '\"', header = true, auto_detect = false, columns = %s)"
+	duckdbJSON = "read_json(%s, format = 'newline_delimited', columns = %s)"
+)
 
 func (e entry) loadFile(path string, flags ...string) func(dir string) *exec.Cmd {
 	return func(dir string) *exec.Cmd {
@@ -75,42 +72,8 @@ func inference(e entry) ([]*contender, error) {
 	}, err
 }
 
-// exportSuite races exports of a table that is loaded once. Both files are checked by loading them.
-func exportSuite(about, suffix, duckdbOptions string) suite {
-	return suite{about, shortLineitem, func(e entry) ([]*contender, error) {
-		source, peer := filepath.Join(e.dir, "exported"), e.duckdb(false)
-		ourSource := filepath.Join(source, "ours")
-		err := cmp.Or(os.RemoveAll(source), os.Mkdir(source, 0o700), finish(e.script(e.plainScript())(ourSource)))
-		if peer.missing == "" {
-			err = cmp.Or(err, finish(peer.load(source)))
-		}
-		file := func(dir string) string { return filepath.Join(dir, "t"+suffix) }
-		loadBack := func(dir string) *exec.Cmd {
-			check := filepath.Join(dir, "check")
-			dump := e.child("dump")(check)
-			dump.Err = cmp.Or(finish(e.script(e.plainCreate("t"))(check)), finish(e.loadFile(file(dir))(check)))
-			return dump
-		}
-		ours := func(dir string) *exec.Cmd {
-			return exec.Command(e.command, "export", "--dir", ourSource, "--table", "t", file(dir))
-		}
-		theirs := func(dir string) *exec.Cmd {
-			return duckdbScript(fmt.Sprintf("COPY t TO %s (%s);", sqlString(file(dir)), duckdbOptions))(source)
-		}
-		return []*contender{{name: "directload", load: ours, dump: loadBack}, {name: "DuckDB", missing: peer.missing, load: theirs, dump: loadBack}}, err
-	}}
-}
-
 func (e entry) eachLine(use func(line string) error) error {
-	file, err := os.Open(e.input)
-	if err != nil {
-		return err
-	}
-	lines := bufio.NewScanner(file)
-	for err == nil && lines.Scan() {
-		err = use(lines.Text())
-	}
-	return cmp.Or(err, lines.Err(), file.Close())
+	return eachLineOfFile(e.input, func(line []byte) error { return use(string(line)) })
 }
 
 func lineitemHeader() string {
@@ -159,8 +122,12 @@ var packers = map[string]func(io.Writer) (io.WriteCloser, error){
 	".zst": func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) },
 }
 
-// sixteenFiles cuts the input into compressed files with no header, and returns their pattern.
-func (e entry) sixteenFiles(suffix string) (string, error) {
+func sixteenFiles(suffix string) func(entry) (string, error) {
+	return func(e entry) (string, error) { return e.packedParts(suffix) }
+}
+
+// packedParts cuts the input into 16 compressed files with no header, and returns their pattern.
+func (e entry) packedParts(suffix string) (string, error) {
 	const files = 16
 	input := sync.OnceValues(func() ([]byte, error) { return os.ReadFile(e.input) })
 	for i := range files {

@@ -2,8 +2,8 @@
 // contender as a whole process, in turns, several times, and checks that each
 // ends with exactly the rows of the input.
 //
-//	go run ./bench                      # lineitem and events against the peers
-//	go run ./bench -runs 5 memory api   # other suites; -h lists them
+//	go run ./bench                      # every workload of the table against the peers
+//	go run ./bench -runs 5 events api   # some suites; -h lists them
 package main
 
 import (
@@ -16,8 +16,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
+	"time"
 )
 
 type settings struct {
@@ -27,6 +27,9 @@ type settings struct {
 	runs        int
 	seed        uint64
 	only        *regexp.Regexp
+	patience    float64
+	deadline    time.Time
+	page        string
 	// command is the directload command, and self this program.
 	command, self string
 }
@@ -40,33 +43,43 @@ func main() {
 		return
 	}
 	var s settings
-	flag.StringVar(&s.inputs, "dir", "", "folder for the data, which is then kept for the next run; by default a temporary one")
+	flag.StringVar(&s.inputs, "dir", "", "folder for the data and the results, which are then kept for the next run; by default a temporary one")
 	flag.Float64Var(&s.scale, "scale", 1, "multiplies the number of rows")
-	flag.IntVar(&s.runs, "runs", 3, "timed runs of each contender")
+	flag.IntVar(&s.runs, "runs", 3, "timed runs of each contender; 0 only makes the data, and prints the results that -dir holds")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the data")
-	only := flag.String("only", "", "run only the contenders whose names match this regular expression")
-	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags] [suite ...]\n\nSuites:")
-		for _, name := range slices.Sorted(maps.Keys(suites)) {
-			fmt.Fprintf(os.Stderr, "  %-10s %s\n", name, suites[name].about)
-		}
-		fmt.Fprintln(os.Stderr, "\nFlags:")
-		flag.PrintDefaults()
-	}
+	flag.Float64Var(&s.patience, "patience", 1.5, "stop a peer that takes this many times as long as the best of its kind")
+	flag.StringVar(&s.page, "page", "", "rewrite the marked part of this Markdown file with the results, and draw the chart beside it")
+	only := flag.String("only", "", "run only the contenders whose names match this regular expression, and save no results")
+	budget := flag.Duration("for", 24*time.Hour, "start no further round of a suite after this long")
+	flag.Usage = usage
 	flag.Parse()
-	names := flag.Args()
-	if len(names) == 0 {
-		names = []string{"lineitem", "events"}
-	}
-	if err := run(s, *only, names); err != nil {
+	s.deadline = time.Now().Add(*budget)
+	if err := run(s, *only, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
+func usage() {
+	list := func(title string, names []string) {
+		fmt.Fprintf(os.Stderr, "\n%s\n", title)
+		for _, name := range names {
+			fmt.Fprintf(os.Stderr, "  %-15s %s\n", name, suites[name].about)
+		}
+	}
+	fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags] [suite ...]")
+	list("The table, which runs if no suite is named:", tableNames())
+	list("Other suites:", slices.DeleteFunc(slices.Sorted(maps.Keys(suites)), inTable))
+	fmt.Fprintln(os.Stderr, "\nFlags:")
+	flag.PrintDefaults()
+}
+
 func run(s settings, only string, names []string) (err error) {
+	if len(names) == 0 {
+		names = tableNames()
+	}
 	for _, name := range names {
-		if _, ok := suites[name]; !ok || s.runs < 1 {
-			return fmt.Errorf("there is no suite %q with %d runs: see -h", name, s.runs)
+		if _, ok := suites[name]; !ok {
+			return fmt.Errorf("there is no suite %q: see -h", name)
 		}
 	}
 	if s.only, err = regexp.Compile(only); err != nil {
@@ -94,11 +107,5 @@ func run(s settings, only string, names []string) (err error) {
 	if err := finish(build); err != nil {
 		return fmt.Errorf("building the command: %w", err)
 	}
-	fmt.Printf("%s/%s, %d cores, %s, seed %d, median of %d runs\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version(), s.seed, s.runs)
-	for _, name := range names {
-		if err := s.race(name, suites[name]); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
+	return s.runSuites(names)
 }

@@ -1,187 +1,123 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
-	"hash/maphash"
-	"io"
-	"io/fs"
-	"os"
-	"os/exec"
+	"log"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
 )
 
-// A contender is one way to load a suite's file into an empty folder.
-type contender struct {
-	name string
-	// missing, if set, says how to install it.
-	missing string
-	// prepare, if set, is not timed; load is. dump prints the loaded rows as lines of the file.
-	prepare, load, dump func(dir string) *exec.Cmd
+const (
+	// A peer runs no further rounds once it is farBehind times slower than the best of its kind.
+	farBehind = 1.25
+	// leastPatience is how long any peer may take, however quick the others are.
+	leastPatience = 3 * time.Second
+)
 
-	walls, cpus []time.Duration
-	peak, size  int64
+// A race is the contenders of a suite, who take turns.
+type race struct {
+	name string
+	entry
+	want       digest
+	contenders []*contender
 }
 
-func (s settings) race(name string, suite suite) error {
-	d := s.scaled(suite.data)
-	input, err := s.file(d)
+// runSuites runs the first round of every suite before the second of any, so that
+// a run that is cut short has a figure for each. A suite that fails stops no other.
+func (s settings) runSuites(names []string) error {
+	saved, err := s.openResults()
 	if err != nil {
 		return err
+	}
+	var failures []error
+	races := map[string]*race{}
+	for round := range max(s.runs, 1) {
+		for _, name := range names {
+			if time.Now().After(s.deadline) {
+				break
+			}
+			var err error
+			if round == 0 {
+				races[name], err = s.start(name)
+			}
+			if r := races[name]; r != nil && s.runs > 0 {
+				if err = r.round(round); err == nil {
+					err = saved.put(name, r.outcome())
+				}
+			}
+			if err != nil {
+				log.Printf("%s failed", name)
+				failures, races[name] = append(failures, fmt.Errorf("%s: %w", name, err)), nil
+			}
+		}
+	}
+	return errors.Join(append(failures, saved.report(names, s.page))...)
+}
+
+// start makes a suite's data and contenders. It runs a study to its end, and returns no race.
+func (s settings) start(name string) (_ *race, err error) {
+	suite := suites[name]
+	e := entry{settings: s, data: s.scaled(suite.data)}
+	if e.input, err = s.file(e.data); err != nil {
+		return nil, err
 	}
 	if study := studies[name]; study != nil {
+		if s.runs == 0 {
+			return nil, nil
+		}
 		fmt.Printf("\n%s: %s\n", name, suite.about)
-		return study(entry{s, d, input})
+		return nil, study(e)
 	}
-	want, err := digestOfFile(input)
-	if err != nil {
-		return err
+	r := &race{name: name, entry: e}
+	if r.want, err = digestOfFile(e.input); err != nil {
+		return nil, err
 	}
-	if d.twice {
-		want = digest{want.lines / 2, want.bytes / 2, want.sum / 2}
+	if r.contenders, err = suite.contenders(e); err != nil {
+		return nil, err
 	}
-	contenders, err := suite.contenders(entry{s, d, input})
-	if err != nil {
-		return err
-	}
-	contenders = slices.DeleteFunc(contenders, func(c *contender) bool { return !s.only.MatchString(c.name) })
-	fmt.Printf("\n%s: %s; %d rows, %d MB\n", name, suite.about, d.rows, want.bytes/1e6)
-	for round := range s.runs {
-		for _, c := range contenders {
-			if c.missing != "" {
-				continue
-			}
-			if err := c.run(filepath.Join(s.dir, "target"), want, round == 0); err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-		}
-	}
-	report(contenders)
-	return nil
+	r.contenders = slices.DeleteFunc(r.contenders, func(c *contender) bool { return !s.only.MatchString(c.name) })
+	return r, nil
 }
 
-func (c *contender) run(dir string, want digest, check bool) (err error) {
-	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
-	if c.prepare != nil {
-		if err := finish(c.prepare(dir)); err != nil {
-			return fmt.Errorf("preparing: %w", err)
+func (r *race) round(round int) error {
+	for _, c := range r.contenders {
+		best := r.best(c.kind)
+		if c.missing != "" || c.failure != "" || round > 0 && c.kind.isPeer() && (len(c.walls) == 0 || median(c.walls).Seconds() > farBehind*best.Seconds()) {
+			continue
 		}
-	}
-	settle()
-	load, start := c.load(dir), time.Now()
-	if err := finish(load); err != nil {
-		return err
-	}
-	state := load.ProcessState
-	c.walls, c.cpus = append(c.walls, time.Since(start)), append(c.cpus, state.UserTime()+state.SystemTime())
-	c.peak = max(c.peak, peakMemory(state))
-	if c.size, err = sizeOf(dir); err != nil || !check {
-		return err
-	}
-	return checkRows(c.dump(dir), want)
-}
-
-// finish runs a command. Its error holds what the command printed.
-func finish(cmd *exec.Cmd) error {
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
+		if c.limit = 0; round == 0 && c.kind.isPeer() && best > 0 {
+			c.limit = max(time.Duration(float64(best)*r.patience), leastPatience)
+		}
+		want := r.want
+		if c.want != nil {
+			want = *c.want
+		} else if r.data.twice && c.kind != lessWork {
+			want = want.halved()
+		}
+		start := time.Now()
+		err := c.run(filepath.Join(r.dir, "target"), want, round == 0 && c.dump != nil)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		log.Printf("%s, round %d: %s: %s (%.0f s with its checks)", r.name, round+1, c.name, c.figures().seconds(), time.Since(start).Seconds())
 	}
 	return nil
 }
 
-// sizeOf adds up a contender's files, none of which may be a temporary one of ours.
-func sizeOf(dir string) (size int64, _ error) {
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if filepath.Base(filepath.Dir(path)) == "tmp" {
-			return fmt.Errorf("it left the temporary file %s", path)
-		}
-		info, err := entry.Info()
-		if err == nil {
-			size += info.Size()
-		}
-		return err
-	})
-	return size, err
+// best is the lowest median among contenders of a kind, or 0 if none has finished.
+func (r *race) best(k kind) time.Duration {
+	if f := r.outcome().fastest(k); f != nil {
+		return median(f.Walls)
+	}
+	return 0
 }
 
-// A digest stands for lines in any order. Its sum does not overflow, so half of it stands for one of each pair.
-type digest struct{ lines, bytes, sum uint64 }
-
-var digestSeed = maphash.MakeSeed()
-
-func digestOfFile(path string) (digest, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return digest{}, err
+func (r *race) outcome() outcome {
+	o := outcome{Rows: r.data.rows, Bytes: r.want.bytes}
+	for _, c := range r.contenders {
+		o.Contenders = append(o.Contenders, c.figures())
 	}
-	d, err := digestOf(file)
-	return d, cmp.Or(err, file.Close())
-}
-
-func digestOf(r io.Reader) (d digest, _ error) {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<20), 4<<20)
-	for lines.Scan() {
-		d = digest{d.lines + 1, d.bytes + uint64(len(lines.Bytes())) + 1, d.sum + maphash.Bytes(digestSeed, lines.Bytes())>>32}
-	}
-	return d, lines.Err()
-}
-
-func checkRows(dump *exec.Cmd, want digest) error {
-	var messages bytes.Buffer
-	dump.Stderr = &messages
-	out, err := dump.StdoutPipe()
-	if err := cmp.Or(err, dump.Start()); err != nil {
-		return err
-	}
-	got, err := digestOf(out)
-	if err := cmp.Or(err, dump.Wait()); err != nil {
-		return fmt.Errorf("reading its rows back: %w\n%s", err, &messages)
-	}
-	if got != want {
-		return fmt.Errorf("its rows are not those of the input: %+v, want %+v", got, want)
-	}
-	return nil
-}
-
-func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-// report gives as each ratio, which is to the first contender, the median over the rounds, since contenders of one round share the machine's mood.
-func report(contenders []*contender) {
-	t := table.NewWriter()
-	t.SetStyle(table.StyleLight)
-	t.Style().Format.Header = text.FormatDefault
-	t.AppendHeader(table.Row{"contender", "seconds", "range", "ratio", "CPU s", "peak MiB", "disk MB"})
-	ran := slices.DeleteFunc(slices.Clone(contenders), func(c *contender) bool { return len(c.walls) == 0 })
-	for _, c := range ran {
-		var ratios []float64
-		for round, wall := range c.walls {
-			ratios = append(ratios, wall.Seconds()/ran[0].walls[round].Seconds())
-		}
-		ratio := fmt.Sprintf("%.3f", median(ratios))
-		t.AppendRow(table.Row{
-			c.name, fmt.Sprintf("%.2f", median(c.walls).Seconds()), fmt.Sprintf("%.2f-%.2f", slices.Min(c.walls).Seconds(), slices.Max(c.walls).Seconds()),
-			ratio, fmt.Sprintf("%.2f", median(c.cpus).Seconds()), c.peak >> 20, c.size / 1e6,
-		})
-	}
-	fmt.Println(t.Render())
-	fmt.Println("Each ended with the rows of the input.")
-	for _, c := range contenders {
-		if c.missing != "" {
-			fmt.Printf("%s is missing: %s\n", c.name, c.missing)
-		}
-	}
+	return o
 }

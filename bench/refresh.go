@@ -15,9 +15,6 @@ import (
 	"github.com/directload/directload"
 )
 
-// studies are the suites whose steps differ in their rows, so that they cannot be a race.
-var studies = map[string]func(entry) error{}
-
 func init() {
 	addStudy("refresh", "small loads into a full table, and the reload of one partition", lineitem, entry.refresh)
 	addStudy("daily", "500 small loads, one after another", lineitem, entry.daily)

@@ -23,6 +23,13 @@ var duplicates = func() dataset {
 	return d
 }()
 
+// thousand is so few rows of lineitem that starting and stopping take most of the time.
+var thousand = func() dataset {
+	d := lineitem
+	d.name, d.rows, d.unscaled = "thousand", 1000, true
+	return d
+}()
+
 // barred is a table with no partitions, from a file in lineitem's format.
 func barred(name string, rows int, columns, key string, line func(dst []byte, r *rand.Rand, i int) []byte) dataset {
 	d := lineitem
@@ -66,7 +73,7 @@ var sparse = func() dataset {
 	for c := range sparseColumns {
 		columns = append(columns, fmt.Sprintf("c%d %s", c, sparseKinds[c%len(sparseKinds)].sql))
 	}
-	d := barred("sparse", 1_000_000, strings.Join(columns, ", "), "id", func(dst []byte, r *rand.Rand, i int) []byte {
+	return barred("sparse", 1_000_000, strings.Join(columns, ", "), "id", func(dst []byte, r *rand.Rand, i int) []byte {
 		dst = strconv.AppendInt(dst, int64(i), 10)
 		for c := range sparseColumns {
 			if dst = append(dst, '|'); r.IntN(20) == 0 {
@@ -75,6 +82,4 @@ var sparse = func() dataset {
 		}
 		return append(dst, '\n')
 	})
-	d.respell = func(values []string) string { return strings.ReplaceAll(strings.Join(values, "|"), `\N`, "") }
-	return d
 }()
