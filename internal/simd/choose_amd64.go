@@ -4,11 +4,9 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
-
-// find takes whole blocks of 64 bytes, and may write 64 positions more than it finds.
-func find(out *uint32, data []byte, base uint32, wanted *[4]byte) int {
-	return findAVX2(out, data, base, wanted)
-}
-
-func fetch(data []byte) { prefetch(data) }
+var (
+	hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+	// Processors with these parts of AVX-512 do not slow down to run it.
+	hasWideVectors = hasVectors && cpu.X86.HasBMI2 && cpu.X86.HasSSE42 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ &&
+		cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+)

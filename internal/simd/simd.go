@@ -13,6 +13,11 @@ func AppendPositions(positions []uint32, data []byte, from int, wanted [4]byte) 
 		size := min((len(data)-from)/block*block, window)
 		positions = slices.Grow(positions, size+block)
 		room := positions[len(positions):cap(positions)]
+		// Each takes whole blocks, and may write a block of positions more than it finds.
+		find := findAVX2
+		if hasWideVectors {
+			find = findWide
+		}
 		positions = positions[:len(positions)+find(&room[0], data[from:from+size], uint32(from), &wanted)]
 		from += size
 	}
@@ -39,6 +44,6 @@ func appendPositionsPortably(positions []uint32, data []byte, from int, wanted [
 // Prefetch asks for data to be brought into the cache.
 func Prefetch(data []byte) {
 	if hasVectors && len(data) > 0 {
-		fetch(data)
+		prefetch(data)
 	}
 }

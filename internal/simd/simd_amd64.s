@@ -328,6 +328,82 @@ next:
 	VZEROUPPER
 	RET
 
+// func findWide(out *uint32, data []byte, base uint32, wanted *[4]byte) int
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
+TEXT ·findWide(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         data_base+8(FP), CX
+	MOVQ         wanted+40(FP), DX
+	VPBROADCASTB (DX), Z0
+	VPBROADCASTB 1(DX), Z1
+	VPBROADCASTB 2(DX), Z2
+	VPBROADCASTB 3(DX), Z3
+	MOVL         base+32(FP), DX
+	VPBROADCASTD DX, Z4
+	VMOVDQU64    constant0<>+0(SB), Z5
+	XORQ         DX, DX
+	MOVQ         data_len+16(FP), BX
+	XORQ         SI, SI
+
+block:
+	VMOVDQU64   (CX)(SI*1), Z6
+	VPCMPB      $0x04, Z0, Z6, K1
+	VPCMPB      $0x04, Z1, Z6, K1, K1
+	VPCMPB      $0x04, Z2, Z6, K1, K1
+	VPCMPB      $0x04, Z3, Z6, K1, K1
+	KNOTQ       K1, K1
+	KMOVQ       K1, DI
+	POPCNTQ     DI, DI
+	VMOVDQA64   Z5, Z6
+	VPCOMPRESSB Z5, K1, Z6
+	VPMOVZXBD   X6, Z7
+	VPADDD      Z7, Z4, Z7
+	VMOVDQU64   Z7, (AX)(DX*4)
+	CMPQ        DI, $0x10
+	JBE         next
+	VALIGNQ     $0x02, Z6, Z6, Z7
+	VPMOVZXBD   X7, Z7
+	VPADDD      Z7, Z4, Z7
+	VMOVDQU64   Z7, 64(AX)(DX*4)
+	VALIGNQ     $0x04, Z6, Z6, Z7
+	VPMOVZXBD   X7, Z7
+	VPADDD      Z7, Z4, Z7
+	VMOVDQU64   Z7, 128(AX)(DX*4)
+	VALIGNQ     $0x06, Z6, Z6, Z6
+	VPMOVZXBD   X6, Z6
+	VPADDD      Z6, Z4, Z6
+	VMOVDQU64   Z6, 192(AX)(DX*4)
+
+next:
+	ADDQ   DI, DX
+	VPADDD constant1<>+0(SB), Z4, Z4
+	ADDQ   $0x00000040, SI
+	CMPQ   SI, BX
+	JB     block
+	MOVQ   DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0706050403020100
+DATA constant0<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant0<>+16(SB)/8, $0x1716151413121110
+DATA constant0<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA constant0<>+32(SB)/8, $0x2726252423222120
+DATA constant0<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA constant0<>+48(SB)/8, $0x3736353433323130
+DATA constant0<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL constant0<>(SB), RODATA|NOPTR, $64
+
+DATA constant1<>+0(SB)/8, $0x0000004000000040
+DATA constant1<>+8(SB)/8, $0x0000004000000040
+DATA constant1<>+16(SB)/8, $0x0000004000000040
+DATA constant1<>+24(SB)/8, $0x0000004000000040
+DATA constant1<>+32(SB)/8, $0x0000004000000040
+DATA constant1<>+40(SB)/8, $0x0000004000000040
+DATA constant1<>+48(SB)/8, $0x0000004000000040
+DATA constant1<>+56(SB)/8, $0x0000004000000040
+GLOBL constant1<>(SB), RODATA|NOPTR, $64
+
 // func prefetch(data []byte)
 // Requires: MMX+
 TEXT ·prefetch(SB), NOSPLIT, $0-24
@@ -340,4 +416,714 @@ line:
 	ADDQ       $0x40, AX
 	CMPQ       AX, CX
 	JB         line
+	RET
+
+// func parseNumbers(out *byte, filled *byte, left *byte, data []byte, spans []uint64, factors *[16]uint64, width int64, float int64, places int64, whole int64, least int64, most int64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·parseNumbers(SB), NOSPLIT, $64-128
+	MOVQ         least+112(FP), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         most+120(FP), AX
+	VPBROADCASTQ AX, Z1
+	MOVQ         places+96(FP), AX
+	VPBROADCASTQ AX, Z2
+	MOVQ         whole+104(FP), AX
+	VPBROADCASTQ AX, Z3
+	MOVQ         float+88(FP), AX
+	MOVQ         factors+72(FP), CX
+	VMOVDQU64    constant2<>+0(SB), Z4
+	VMOVDQU64    constant3<>+0(SB), Z5
+	VMOVDQU64    constant4<>+0(SB), Z6
+	MOVQ         width+80(FP), DX
+	MOVQ         out+0(FP), BX
+	MOVQ         filled+8(FP), SI
+	MOVQ         left+16(FP), DI
+	MOVQ         data_base+24(FP), R8
+	MOVQ         spans_base+48(FP), R9
+	VMOVDQU64    constant5<>+0(SB), Z7
+	MOVQ         data_len+32(FP), R10
+	VPBROADCASTQ R10, Z8
+	VPSUBQ       Z7, Z8, Z8
+	MOVQ         spans_len+56(FP), R10
+	XORQ         R11, R11
+
+group:
+	VMOVDQU64       (R9)(R11*8), Z9
+	VPSRLQ          $0x20, Z9, Z10
+	VPANDQ          constant6<>+0(SB), Z9, Z9
+	VPSUBQ          Z9, Z10, Z9
+	VPTESTMQ        Z9, Z9, K1
+	VPSUBQ          Z7, Z10, Z10
+	VPCMPUQ         $0x02, Z7, Z9, K1, K2
+	VPCMPUQ         $0x02, Z8, Z10, K2, K2
+	VPMINUQ         Z8, Z10, Z10
+	VMOVDQU64       Z10, (SP)
+	MOVQ            (SP), R12
+	VBROADCASTI32X4 (R8)(R12*1), Z10
+	MOVQ            8(SP), R12
+	VBROADCASTI32X4 (R8)(R12*1), Z11
+	MOVQ            16(SP), R12
+	VINSERTI32X4    $0x01, (R8)(R12*1), Z10, Z10
+	MOVQ            24(SP), R12
+	VINSERTI32X4    $0x01, (R8)(R12*1), Z11, Z11
+	MOVQ            32(SP), R12
+	VINSERTI32X4    $0x02, (R8)(R12*1), Z10, Z10
+	MOVQ            40(SP), R12
+	VINSERTI32X4    $0x02, (R8)(R12*1), Z11, Z11
+	MOVQ            48(SP), R12
+	VINSERTI32X4    $0x03, (R8)(R12*1), Z10, Z10
+	MOVQ            56(SP), R12
+	VINSERTI32X4    $0x03, (R8)(R12*1), Z11, Z11
+
+	// A field's signs add up to the distance of its point from its end, and 128 for a minus.
+	VPSHUFB     constant4<>+0(SB), Z9, Z12
+	VPCMPUB     $0x02, Z12, Z4, K3
+	VPCMPB      $0x00, constant7<>+0(SB), Z10, K4
+	VPCMPB      $0x00, Z12, Z4, K4, K4
+	VPCMPB      $0x00, constant8<>+0(SB), Z10, K3, K5
+	VMOVDQU8.Z  Z4, K5, Z12
+	VMOVDQU8    constant9<>+0(SB), K4, Z12
+	KXORQ       K4, K3, K3
+	VPSADBW     Z6, Z12, Z12
+	VPSUBB.Z    constant10<>+0(SB), Z10, K3, Z10
+	VPSHUFB     constant11<>+0(SB), Z9, Z13
+	VPCMPUB     $0x02, Z13, Z4, K3
+	VPCMPB      $0x00, constant7<>+0(SB), Z11, K4
+	VPCMPB      $0x00, Z13, Z4, K4, K4
+	VPCMPB      $0x00, constant8<>+0(SB), Z11, K3, K5
+	VMOVDQU8.Z  Z4, K5, Z13
+	VMOVDQU8    constant9<>+0(SB), K4, Z13
+	KXORQ       K4, K3, K3
+	VPSADBW     Z6, Z13, Z13
+	VPSUBB.Z    constant10<>+0(SB), Z11, K3, Z11
+	VPUNPCKLQDQ Z13, Z12, Z14
+	VPUNPCKHQDQ Z13, Z12, Z12
+	VPADDQ      Z14, Z12, Z12
+	VPTESTMQ    constant12<>+0(SB), Z12, K3
+	VPANDQ      constant13<>+0(SB), Z12, Z12
+	VPSUBQ      Z5, Z12, Z13
+
+	// The digits before the point move over it. With no point, places is -1, and none move.
+	VPSLLDQ     $0x01, Z10, Z14
+	VPSHUFB     constant4<>+0(SB), Z13, Z15
+	VPCMPUB     $0x06, Z15, Z4, K4
+	VMOVDQU8    Z14, K4, Z10
+	VPSUBUSB    constant14<>+0(SB), Z10, Z14
+	VPMADDUBSW  constant16<>+0(SB), Z10, Z10
+	VPMADDWD    constant15<>+0(SB), Z10, Z10
+	VPSLLDQ     $0x01, Z11, Z15
+	VPSHUFB     constant11<>+0(SB), Z13, Z16
+	VPCMPUB     $0x06, Z16, Z4, K4
+	VMOVDQU8    Z15, K4, Z11
+	VPSUBUSB    constant14<>+0(SB), Z11, Z15
+	VPMADDUBSW  constant16<>+0(SB), Z11, Z11
+	VPMADDWD    constant15<>+0(SB), Z11, Z11
+	VPACKUSDW   Z11, Z10, Z10
+	VPMADDWD    constant17<>+0(SB), Z10, Z10
+	VPMULUDQ    constant18<>+0(SB), Z10, Z11
+	VPSRLQ      $0x20, Z10, Z10
+	VPADDQ      Z11, Z10, Z10
+	VPSUBQ      Z12, Z9, Z9
+	VPSUBQ      Z5, Z9, K3, Z9
+	VPUNPCKLQDQ Z15, Z14, Z11
+	VPUNPCKHQDQ Z15, Z14, Z12
+	VPORQ       Z11, Z12, Z11
+	VPCMPQ      $0x00, Z6, Z11, K2, K2
+	VPCMPQ      $0x04, Z6, Z13, K2, K2
+	VPCMPQ      $0x02, Z2, Z13, K2, K2
+	VPSUBQ      Z5, Z9, Z9
+	VPCMPUQ     $0x01, Z3, Z9, K2, K2
+	VPMAXSQ     Z6, Z13, Z9
+	VMOVDQU64   (CX), Z11
+	VPERMI2Q    64(CX), Z11, Z9
+	TESTQ       AX, AX
+	JZ          exact
+	VPCMPQ      $0x02, Z1, Z10, K2, K2
+	VCVTQQ2PD   Z10, Z10
+	VDIVPD      Z9, Z10, Z10
+	VPXORQ      constant19<>+0(SB), Z10, K3, Z10
+	JMP         converted
+
+exact:
+	VPMULLQ Z9, Z10, Z10
+	VPSUBQ  Z10, Z6, K3, Z10
+	VPCMPQ  $0x02, Z1, Z10, K2, K2
+	VPCMPQ  $0x02, Z10, Z0, K2, K2
+
+converted:
+	VMOVDQA64.Z Z10, K2, Z9
+	CMPQ        DX, $0x08
+	JNE         storeNot8
+	VMOVDQU64   Z9, (BX)(R11*8)
+	JMP         storeDone
+
+storeNot8:
+	CMPQ    DX, $0x04
+	JNE     storeNot4
+	VPMOVQD Z9, (BX)(R11*4)
+	JMP     storeDone
+
+storeNot4:
+	CMPQ    DX, $0x02
+	JNE     storeNot2
+	VPMOVQW Z9, (BX)(R11*2)
+	JMP     storeDone
+
+storeNot2:
+	VPMOVQB Z9, (BX)(R11*1)
+
+storeDone:
+	KMOVB K1, (SI)
+	KXORB K1, K2, K2
+	KMOVB K2, (DI)
+	INCQ  SI
+	INCQ  DI
+	ADDQ  $0x00000008, R11
+	CMPQ  R11, R10
+	JB    group
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/8, $0x090a0b0c0d0e0f10
+DATA constant2<>+8(SB)/8, $0x0102030405060708
+DATA constant2<>+16(SB)/8, $0x090a0b0c0d0e0f10
+DATA constant2<>+24(SB)/8, $0x0102030405060708
+DATA constant2<>+32(SB)/8, $0x090a0b0c0d0e0f10
+DATA constant2<>+40(SB)/8, $0x0102030405060708
+DATA constant2<>+48(SB)/8, $0x090a0b0c0d0e0f10
+DATA constant2<>+56(SB)/8, $0x0102030405060708
+GLOBL constant2<>(SB), RODATA|NOPTR, $64
+
+DATA constant3<>+0(SB)/8, $0x0000000000000001
+DATA constant3<>+8(SB)/8, $0x0000000000000001
+DATA constant3<>+16(SB)/8, $0x0000000000000001
+DATA constant3<>+24(SB)/8, $0x0000000000000001
+DATA constant3<>+32(SB)/8, $0x0000000000000001
+DATA constant3<>+40(SB)/8, $0x0000000000000001
+DATA constant3<>+48(SB)/8, $0x0000000000000001
+DATA constant3<>+56(SB)/8, $0x0000000000000001
+GLOBL constant3<>(SB), RODATA|NOPTR, $64
+
+DATA constant4<>+0(SB)/8, $0x0000000000000000
+DATA constant4<>+8(SB)/8, $0x0000000000000000
+DATA constant4<>+16(SB)/8, $0x0000000000000000
+DATA constant4<>+24(SB)/8, $0x0000000000000000
+DATA constant4<>+32(SB)/8, $0x0000000000000000
+DATA constant4<>+40(SB)/8, $0x0000000000000000
+DATA constant4<>+48(SB)/8, $0x0000000000000000
+DATA constant4<>+56(SB)/8, $0x0000000000000000
+GLOBL constant4<>(SB), RODATA|NOPTR, $64
+
+DATA constant5<>+0(SB)/8, $0x0000000000000010
+DATA constant5<>+8(SB)/8, $0x0000000000000010
+DATA constant5<>+16(SB)/8, $0x0000000000000010
+DATA constant5<>+24(SB)/8, $0x0000000000000010
+DATA constant5<>+32(SB)/8, $0x0000000000000010
+DATA constant5<>+40(SB)/8, $0x0000000000000010
+DATA constant5<>+48(SB)/8, $0x0000000000000010
+DATA constant5<>+56(SB)/8, $0x0000000000000010
+GLOBL constant5<>(SB), RODATA|NOPTR, $64
+
+DATA constant6<>+0(SB)/8, $0x00000000ffffffff
+DATA constant6<>+8(SB)/8, $0x00000000ffffffff
+DATA constant6<>+16(SB)/8, $0x00000000ffffffff
+DATA constant6<>+24(SB)/8, $0x00000000ffffffff
+DATA constant6<>+32(SB)/8, $0x00000000ffffffff
+DATA constant6<>+40(SB)/8, $0x00000000ffffffff
+DATA constant6<>+48(SB)/8, $0x00000000ffffffff
+DATA constant6<>+56(SB)/8, $0x00000000ffffffff
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
+DATA constant7<>+0(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+8(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+16(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+24(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+32(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+40(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+48(SB)/8, $0x2d2d2d2d2d2d2d2d
+DATA constant7<>+56(SB)/8, $0x2d2d2d2d2d2d2d2d
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
+
+DATA constant8<>+0(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+8(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+16(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+24(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+32(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+40(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+48(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA constant8<>+56(SB)/8, $0x2e2e2e2e2e2e2e2e
+GLOBL constant8<>(SB), RODATA|NOPTR, $64
+
+DATA constant9<>+0(SB)/8, $0x8080808080808080
+DATA constant9<>+8(SB)/8, $0x8080808080808080
+DATA constant9<>+16(SB)/8, $0x8080808080808080
+DATA constant9<>+24(SB)/8, $0x8080808080808080
+DATA constant9<>+32(SB)/8, $0x8080808080808080
+DATA constant9<>+40(SB)/8, $0x8080808080808080
+DATA constant9<>+48(SB)/8, $0x8080808080808080
+DATA constant9<>+56(SB)/8, $0x8080808080808080
+GLOBL constant9<>(SB), RODATA|NOPTR, $64
+
+DATA constant10<>+0(SB)/8, $0x3030303030303030
+DATA constant10<>+8(SB)/8, $0x3030303030303030
+DATA constant10<>+16(SB)/8, $0x3030303030303030
+DATA constant10<>+24(SB)/8, $0x3030303030303030
+DATA constant10<>+32(SB)/8, $0x3030303030303030
+DATA constant10<>+40(SB)/8, $0x3030303030303030
+DATA constant10<>+48(SB)/8, $0x3030303030303030
+DATA constant10<>+56(SB)/8, $0x3030303030303030
+GLOBL constant10<>(SB), RODATA|NOPTR, $64
+
+DATA constant11<>+0(SB)/8, $0x0808080808080808
+DATA constant11<>+8(SB)/8, $0x0808080808080808
+DATA constant11<>+16(SB)/8, $0x0808080808080808
+DATA constant11<>+24(SB)/8, $0x0808080808080808
+DATA constant11<>+32(SB)/8, $0x0808080808080808
+DATA constant11<>+40(SB)/8, $0x0808080808080808
+DATA constant11<>+48(SB)/8, $0x0808080808080808
+DATA constant11<>+56(SB)/8, $0x0808080808080808
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
+
+DATA constant12<>+0(SB)/8, $0x0000000000000080
+DATA constant12<>+8(SB)/8, $0x0000000000000080
+DATA constant12<>+16(SB)/8, $0x0000000000000080
+DATA constant12<>+24(SB)/8, $0x0000000000000080
+DATA constant12<>+32(SB)/8, $0x0000000000000080
+DATA constant12<>+40(SB)/8, $0x0000000000000080
+DATA constant12<>+48(SB)/8, $0x0000000000000080
+DATA constant12<>+56(SB)/8, $0x0000000000000080
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
+DATA constant13<>+0(SB)/8, $0x000000000000007f
+DATA constant13<>+8(SB)/8, $0x000000000000007f
+DATA constant13<>+16(SB)/8, $0x000000000000007f
+DATA constant13<>+24(SB)/8, $0x000000000000007f
+DATA constant13<>+32(SB)/8, $0x000000000000007f
+DATA constant13<>+40(SB)/8, $0x000000000000007f
+DATA constant13<>+48(SB)/8, $0x000000000000007f
+DATA constant13<>+56(SB)/8, $0x000000000000007f
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+DATA constant14<>+0(SB)/8, $0x0909090909090909
+DATA constant14<>+8(SB)/8, $0x0909090909090909
+DATA constant14<>+16(SB)/8, $0x0909090909090909
+DATA constant14<>+24(SB)/8, $0x0909090909090909
+DATA constant14<>+32(SB)/8, $0x0909090909090909
+DATA constant14<>+40(SB)/8, $0x0909090909090909
+DATA constant14<>+48(SB)/8, $0x0909090909090909
+DATA constant14<>+56(SB)/8, $0x0909090909090909
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
+
+DATA constant15<>+0(SB)/8, $0x0001006400010064
+DATA constant15<>+8(SB)/8, $0x0001006400010064
+DATA constant15<>+16(SB)/8, $0x0001006400010064
+DATA constant15<>+24(SB)/8, $0x0001006400010064
+DATA constant15<>+32(SB)/8, $0x0001006400010064
+DATA constant15<>+40(SB)/8, $0x0001006400010064
+DATA constant15<>+48(SB)/8, $0x0001006400010064
+DATA constant15<>+56(SB)/8, $0x0001006400010064
+GLOBL constant15<>(SB), RODATA|NOPTR, $64
+
+DATA constant16<>+0(SB)/8, $0x010a010a010a010a
+DATA constant16<>+8(SB)/8, $0x010a010a010a010a
+DATA constant16<>+16(SB)/8, $0x010a010a010a010a
+DATA constant16<>+24(SB)/8, $0x010a010a010a010a
+DATA constant16<>+32(SB)/8, $0x010a010a010a010a
+DATA constant16<>+40(SB)/8, $0x010a010a010a010a
+DATA constant16<>+48(SB)/8, $0x010a010a010a010a
+DATA constant16<>+56(SB)/8, $0x010a010a010a010a
+GLOBL constant16<>(SB), RODATA|NOPTR, $64
+
+DATA constant17<>+0(SB)/8, $0x0001271000012710
+DATA constant17<>+8(SB)/8, $0x0001271000012710
+DATA constant17<>+16(SB)/8, $0x0001271000012710
+DATA constant17<>+24(SB)/8, $0x0001271000012710
+DATA constant17<>+32(SB)/8, $0x0001271000012710
+DATA constant17<>+40(SB)/8, $0x0001271000012710
+DATA constant17<>+48(SB)/8, $0x0001271000012710
+DATA constant17<>+56(SB)/8, $0x0001271000012710
+GLOBL constant17<>(SB), RODATA|NOPTR, $64
+
+DATA constant18<>+0(SB)/8, $0x0000000005f5e100
+DATA constant18<>+8(SB)/8, $0x0000000005f5e100
+DATA constant18<>+16(SB)/8, $0x0000000005f5e100
+DATA constant18<>+24(SB)/8, $0x0000000005f5e100
+DATA constant18<>+32(SB)/8, $0x0000000005f5e100
+DATA constant18<>+40(SB)/8, $0x0000000005f5e100
+DATA constant18<>+48(SB)/8, $0x0000000005f5e100
+DATA constant18<>+56(SB)/8, $0x0000000005f5e100
+GLOBL constant18<>(SB), RODATA|NOPTR, $64
+
+DATA constant19<>+0(SB)/8, $0x8000000000000000
+DATA constant19<>+8(SB)/8, $0x8000000000000000
+DATA constant19<>+16(SB)/8, $0x8000000000000000
+DATA constant19<>+24(SB)/8, $0x8000000000000000
+DATA constant19<>+32(SB)/8, $0x8000000000000000
+DATA constant19<>+40(SB)/8, $0x8000000000000000
+DATA constant19<>+48(SB)/8, $0x8000000000000000
+DATA constant19<>+56(SB)/8, $0x8000000000000000
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
+
+// func parseDates(out *byte, filled *byte, left *byte, data []byte, spans []uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·parseDates(SB), NOSPLIT, $64-72
+	VMOVDQU64    constant4<>+0(SB), Z0
+	VMOVDQU64    constant3<>+0(SB), Z1
+	MOVQ         $0x00000004, AX
+	MOVQ         out+0(FP), CX
+	MOVQ         filled+8(FP), DX
+	MOVQ         left+16(FP), BX
+	MOVQ         data_base+24(FP), SI
+	MOVQ         spans_base+48(FP), DI
+	VMOVDQU64    constant5<>+0(SB), Z2
+	MOVQ         data_len+32(FP), R8
+	VPBROADCASTQ R8, Z3
+	VPSUBQ       Z2, Z3, Z3
+	MOVQ         spans_len+56(FP), R8
+	XORQ         R9, R9
+
+group:
+	VMOVDQU64       (DI)(R9*8), Z4
+	VPSRLQ          $0x20, Z4, Z5
+	VPANDQ          constant6<>+0(SB), Z4, Z4
+	VPSUBQ          Z4, Z5, Z4
+	VPTESTMQ        Z4, Z4, K1
+	VPSUBQ          Z2, Z5, Z5
+	VPCMPUQ         $0x02, Z2, Z4, K1, K2
+	VPCMPUQ         $0x02, Z3, Z5, K2, K2
+	VPMINUQ         Z3, Z5, Z5
+	VMOVDQU64       Z5, (SP)
+	MOVQ            (SP), R10
+	VBROADCASTI32X4 (SI)(R10*1), Z5
+	MOVQ            8(SP), R10
+	VBROADCASTI32X4 (SI)(R10*1), Z6
+	MOVQ            16(SP), R10
+	VINSERTI32X4    $0x01, (SI)(R10*1), Z5, Z5
+	MOVQ            24(SP), R10
+	VINSERTI32X4    $0x01, (SI)(R10*1), Z6, Z6
+	MOVQ            32(SP), R10
+	VINSERTI32X4    $0x02, (SI)(R10*1), Z5, Z5
+	MOVQ            40(SP), R10
+	VINSERTI32X4    $0x02, (SI)(R10*1), Z6, Z6
+	MOVQ            48(SP), R10
+	VINSERTI32X4    $0x03, (SI)(R10*1), Z5, Z5
+	MOVQ            56(SP), R10
+	VINSERTI32X4    $0x03, (SI)(R10*1), Z6, Z6
+	VPSUBB          constant22<>+0(SB), Z5, Z5
+	VPSUBUSB        constant23<>+0(SB), Z5, Z7
+	VPSHUFB         constant24<>+0(SB), Z5, Z5
+	VPSUBB          constant22<>+0(SB), Z6, Z6
+	VPSUBUSB        constant23<>+0(SB), Z6, Z8
+	VPSHUFB         constant24<>+0(SB), Z6, Z6
+	VPUNPCKLQDQ     Z6, Z5, Z5
+	VPMADDUBSW      constant16<>+0(SB), Z5, Z5
+	VPSLLQ          $0x10, Z5, Z6
+	VPSRLQ          $0x30, Z6, Z6
+	VPSRLQ          $0x30, Z5, Z9
+	VPSUBQ          Z1, Z9, Z9
+	VPCMPQ          $0x00, constant25<>+0(SB), Z4, K2, K2
+	VPUNPCKLQDQ     Z8, Z7, Z4
+	VPUNPCKHQDQ     Z8, Z7, Z7
+	VPORQ           Z4, Z7, Z4
+	VPCMPQ          $0x00, Z0, Z4, K2, K2
+	VPCMPUQ         $0x02, constant26<>+0(SB), Z6, K2, K2
+	VPERMD          constant21<>+0(SB), Z6, Z4
+	VPCMPUQ         $0x01, Z4, Z9, K2, K2
+	VPMADDWD        constant28<>+0(SB), Z5, Z4
+	VPADDQ          constant27<>+0(SB), Z4, Z4
+	VPCMPUQ         $0x01, constant29<>+0(SB), Z6, K3
+	VPSUBQ          Z1, Z4, K3, Z4
+	VPMULUDQ        constant30<>+0(SB), Z4, Z5
+	VPSRLQ          $0x13, Z5, Z5
+	VPMULUDQ        constant31<>+0(SB), Z4, Z4
+	VPSRLQ          $0x02, Z4, Z4
+	VPSUBQ          Z5, Z4, Z4
+	VPSRLQ          $0x02, Z5, Z5
+	VPADDQ          Z5, Z4, Z4
+	VPERMD          constant20<>+0(SB), Z6, Z5
+	VPADDQ          Z5, Z9, Z5
+	VPADDQ          Z4, Z5, Z4
+	VPSUBQ          constant32<>+0(SB), Z4, Z4
+	VMOVDQA64.Z     Z4, K2, Z4
+	CMPQ            AX, $0x08
+	JNE             storeNot8
+	VMOVDQU64       Z4, (CX)(R9*8)
+	JMP             storeDone
+
+storeNot8:
+	CMPQ    AX, $0x04
+	JNE     storeNot4
+	VPMOVQD Z4, (CX)(R9*4)
+	JMP     storeDone
+
+storeNot4:
+	CMPQ    AX, $0x02
+	JNE     storeNot2
+	VPMOVQW Z4, (CX)(R9*2)
+	JMP     storeDone
+
+storeNot2:
+	VPMOVQB Z4, (CX)(R9*1)
+
+storeDone:
+	KMOVB K1, (DX)
+	KXORB K1, K2, K2
+	KMOVB K2, (BX)
+	INCQ  DX
+	INCQ  BX
+	ADDQ  $0x00000008, R9
+	CMPQ  R9, R8
+	JB    group
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0x0000013200000000
+DATA constant20<>+8(SB)/8, $0x0000000000000151
+DATA constant20<>+16(SB)/8, $0x0000003d0000001f
+DATA constant20<>+24(SB)/8, $0x0000007a0000005c
+DATA constant20<>+32(SB)/8, $0x000000b800000099
+DATA constant20<>+40(SB)/8, $0x000000f5000000d6
+DATA constant20<>+48(SB)/8, $0x0000000000000113
+DATA constant20<>+56(SB)/8, $0x0000000000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $64
+
+DATA constant21<>+0(SB)/8, $0x0000001f00000000
+DATA constant21<>+8(SB)/8, $0x0000001f0000001c
+DATA constant21<>+16(SB)/8, $0x0000001f0000001e
+DATA constant21<>+24(SB)/8, $0x0000001f0000001e
+DATA constant21<>+32(SB)/8, $0x0000001e0000001f
+DATA constant21<>+40(SB)/8, $0x0000001e0000001f
+DATA constant21<>+48(SB)/8, $0x000000000000001f
+DATA constant21<>+56(SB)/8, $0x0000000000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
+
+DATA constant22<>+0(SB)/8, $0x30302e2e2e2e2e2e
+DATA constant22<>+8(SB)/8, $0x30302d30302d3030
+DATA constant22<>+16(SB)/8, $0x30302e2e2e2e2e2e
+DATA constant22<>+24(SB)/8, $0x30302d30302d3030
+DATA constant22<>+32(SB)/8, $0x30302e2e2e2e2e2e
+DATA constant22<>+40(SB)/8, $0x30302d30302d3030
+DATA constant22<>+48(SB)/8, $0x30302e2e2e2e2e2e
+DATA constant22<>+56(SB)/8, $0x30302d30302d3030
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
+
+DATA constant23<>+0(SB)/8, $0x0909ffffffffffff
+DATA constant23<>+8(SB)/8, $0x0909000909000909
+DATA constant23<>+16(SB)/8, $0x0909ffffffffffff
+DATA constant23<>+24(SB)/8, $0x0909000909000909
+DATA constant23<>+32(SB)/8, $0x0909ffffffffffff
+DATA constant23<>+40(SB)/8, $0x0909000909000909
+DATA constant23<>+48(SB)/8, $0x0909ffffffffffff
+DATA constant23<>+56(SB)/8, $0x0909000909000909
+GLOBL constant23<>(SB), RODATA|NOPTR, $64
+
+DATA constant24<>+0(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+8(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+16(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+24(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+32(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+40(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+48(SB)/8, $0x0f0e0c0b09080706
+DATA constant24<>+56(SB)/8, $0x0f0e0c0b09080706
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
+
+DATA constant25<>+0(SB)/8, $0x000000000000000a
+DATA constant25<>+8(SB)/8, $0x000000000000000a
+DATA constant25<>+16(SB)/8, $0x000000000000000a
+DATA constant25<>+24(SB)/8, $0x000000000000000a
+DATA constant25<>+32(SB)/8, $0x000000000000000a
+DATA constant25<>+40(SB)/8, $0x000000000000000a
+DATA constant25<>+48(SB)/8, $0x000000000000000a
+DATA constant25<>+56(SB)/8, $0x000000000000000a
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
+
+DATA constant26<>+0(SB)/8, $0x000000000000000c
+DATA constant26<>+8(SB)/8, $0x000000000000000c
+DATA constant26<>+16(SB)/8, $0x000000000000000c
+DATA constant26<>+24(SB)/8, $0x000000000000000c
+DATA constant26<>+32(SB)/8, $0x000000000000000c
+DATA constant26<>+40(SB)/8, $0x000000000000000c
+DATA constant26<>+48(SB)/8, $0x000000000000000c
+DATA constant26<>+56(SB)/8, $0x000000000000000c
+GLOBL constant26<>(SB), RODATA|NOPTR, $64
+
+DATA constant27<>+0(SB)/8, $0x0000000000000190
+DATA constant27<>+8(SB)/8, $0x0000000000000190
+DATA constant27<>+16(SB)/8, $0x0000000000000190
+DATA constant27<>+24(SB)/8, $0x0000000000000190
+DATA constant27<>+32(SB)/8, $0x0000000000000190
+DATA constant27<>+40(SB)/8, $0x0000000000000190
+DATA constant27<>+48(SB)/8, $0x0000000000000190
+DATA constant27<>+56(SB)/8, $0x0000000000000190
+GLOBL constant27<>(SB), RODATA|NOPTR, $64
+
+DATA constant28<>+0(SB)/8, $0x0000000000010064
+DATA constant28<>+8(SB)/8, $0x0000000000010064
+DATA constant28<>+16(SB)/8, $0x0000000000010064
+DATA constant28<>+24(SB)/8, $0x0000000000010064
+DATA constant28<>+32(SB)/8, $0x0000000000010064
+DATA constant28<>+40(SB)/8, $0x0000000000010064
+DATA constant28<>+48(SB)/8, $0x0000000000010064
+DATA constant28<>+56(SB)/8, $0x0000000000010064
+GLOBL constant28<>(SB), RODATA|NOPTR, $64
+
+DATA constant29<>+0(SB)/8, $0x0000000000000003
+DATA constant29<>+8(SB)/8, $0x0000000000000003
+DATA constant29<>+16(SB)/8, $0x0000000000000003
+DATA constant29<>+24(SB)/8, $0x0000000000000003
+DATA constant29<>+32(SB)/8, $0x0000000000000003
+DATA constant29<>+40(SB)/8, $0x0000000000000003
+DATA constant29<>+48(SB)/8, $0x0000000000000003
+DATA constant29<>+56(SB)/8, $0x0000000000000003
+GLOBL constant29<>(SB), RODATA|NOPTR, $64
+
+DATA constant30<>+0(SB)/8, $0x000000000000147b
+DATA constant30<>+8(SB)/8, $0x000000000000147b
+DATA constant30<>+16(SB)/8, $0x000000000000147b
+DATA constant30<>+24(SB)/8, $0x000000000000147b
+DATA constant30<>+32(SB)/8, $0x000000000000147b
+DATA constant30<>+40(SB)/8, $0x000000000000147b
+DATA constant30<>+48(SB)/8, $0x000000000000147b
+DATA constant30<>+56(SB)/8, $0x000000000000147b
+GLOBL constant30<>(SB), RODATA|NOPTR, $64
+
+DATA constant31<>+0(SB)/8, $0x00000000000005b5
+DATA constant31<>+8(SB)/8, $0x00000000000005b5
+DATA constant31<>+16(SB)/8, $0x00000000000005b5
+DATA constant31<>+24(SB)/8, $0x00000000000005b5
+DATA constant31<>+32(SB)/8, $0x00000000000005b5
+DATA constant31<>+40(SB)/8, $0x00000000000005b5
+DATA constant31<>+48(SB)/8, $0x00000000000005b5
+DATA constant31<>+56(SB)/8, $0x00000000000005b5
+GLOBL constant31<>(SB), RODATA|NOPTR, $64
+
+DATA constant32<>+0(SB)/8, $0x00000000000d351d
+DATA constant32<>+8(SB)/8, $0x00000000000d351d
+DATA constant32<>+16(SB)/8, $0x00000000000d351d
+DATA constant32<>+24(SB)/8, $0x00000000000d351d
+DATA constant32<>+32(SB)/8, $0x00000000000d351d
+DATA constant32<>+40(SB)/8, $0x00000000000d351d
+DATA constant32<>+48(SB)/8, $0x00000000000d351d
+DATA constant32<>+56(SB)/8, $0x00000000000d351d
+GLOBL constant32<>(SB), RODATA|NOPTR, $64
+
+// func measureSpans(ends *int32, filled *byte, present *byte, spans []uint64) (longest uint, farthest uint)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·measureSpans(SB), NOSPLIT, $0-64
+	MOVQ      ends+0(FP), AX
+	MOVQ      filled+8(FP), CX
+	MOVQ      present+16(FP), DX
+	MOVQ      spans_base+24(FP), BX
+	VMOVDQU64 constant4<>+0(SB), Z0
+	VMOVDQU64 constant4<>+0(SB), Z1
+	VMOVDQU64 constant4<>+0(SB), Z2
+	VMOVDQU64 constant4<>+0(SB), Z3
+	MOVQ      spans_len+32(FP), SI
+	XORQ      DI, DI
+
+group:
+	VMOVDQU64 (BX)(DI*8), Z4
+	VPSRLQ    $0x20, Z4, Z5
+	VPANDQ    constant6<>+0(SB), Z4, Z4
+	VPSUBQ    Z4, Z5, Z4
+	VPTESTMQ  Z4, Z4, K1
+	KMOVB     K1, (CX)
+	VPMAXUQ   Z5, Z2, K1, Z2
+	VPCMPQ    $0x04, constant6<>+0(SB), Z5, K1
+	KMOVB     K1, (DX)
+	VPMAXUQ   Z4, Z1, Z1
+	VALIGNQ   $0x07, Z3, Z4, Z5
+	VPADDQ    Z5, Z4, Z4
+	VALIGNQ   $0x06, Z3, Z4, Z5
+	VPADDQ    Z5, Z4, Z4
+	VALIGNQ   $0x04, Z3, Z4, Z5
+	VPADDQ    Z5, Z4, Z4
+	VPADDQ    Z0, Z4, Z5
+	VMOVDQU64 constant33<>+0(SB), Z6
+	VPERMQ    Z4, Z6, Z4
+	VPADDQ    Z4, Z0, Z0
+	VPMOVQD   Z5, (AX)(DI*4)
+	INCQ      CX
+	INCQ      DX
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, SI
+	JB        group
+	VALIGNQ   $0x04, Z1, Z1, Z0
+	VPMAXUQ   Z0, Z1, Z0
+	VALIGNQ   $0x02, Z0, Z0, Z1
+	VPMAXUQ   Z1, Z0, Z0
+	VALIGNQ   $0x01, Z0, Z0, Z1
+	VPMAXUQ   Z1, Z0, Z0
+	VMOVQ     X0, AX
+	MOVQ      AX, longest+48(FP)
+	VALIGNQ   $0x04, Z2, Z2, Z0
+	VPMAXUQ   Z0, Z2, Z0
+	VALIGNQ   $0x02, Z0, Z0, Z1
+	VPMAXUQ   Z1, Z0, Z0
+	VALIGNQ   $0x01, Z0, Z0, Z1
+	VPMAXUQ   Z1, Z0, Z0
+	VMOVQ     X0, AX
+	MOVQ      AX, farthest+56(FP)
+	VZEROUPPER
+	RET
+
+DATA constant33<>+0(SB)/8, $0x0000000000000007
+DATA constant33<>+8(SB)/8, $0x0000000000000007
+DATA constant33<>+16(SB)/8, $0x0000000000000007
+DATA constant33<>+24(SB)/8, $0x0000000000000007
+DATA constant33<>+32(SB)/8, $0x0000000000000007
+DATA constant33<>+40(SB)/8, $0x0000000000000007
+DATA constant33<>+48(SB)/8, $0x0000000000000007
+DATA constant33<>+56(SB)/8, $0x0000000000000007
+GLOBL constant33<>(SB), RODATA|NOPTR, $64
+
+// func gatherSpans(out *byte, data []byte, spans *uint64, filled []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2
+TEXT ·gatherSpans(SB), NOSPLIT, $0-64
+	MOVQ out+0(FP), AX
+	MOVQ data_base+8(FP), CX
+	MOVQ spans+32(FP), DX
+	MOVQ filled_base+40(FP), BX
+	MOVQ $-1, SI
+	MOVQ filled_len+48(FP), DI
+	XORQ R8, R8
+
+word:
+	MOVQ  (BX)(R8*8), R9
+	TESTQ R9, R9
+	JZ    next
+
+span:
+	TZCNTQ R9, R10
+	MOVL   (DX)(R10*8), R11
+	MOVL   4(DX)(R10*8), R10
+	SUBQ   R11, R10
+	ADDQ   CX, R11
+	CMPQ   R10, $0x40
+	JBE    moveLast
+
+moveWhole:
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 Z0, (AX)
+	ADDQ      $0x40, R11
+	ADDQ      $0x40, AX
+	SUBQ      $0x40, R10
+	CMPQ      R10, $0x40
+	JA        moveWhole
+
+moveLast:
+	BZHIQ      R10, SI, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R11), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)
+	ADDQ       R10, AX
+	BLSRQ      R9, R9
+	JNZ        span
+
+next:
+	ADDQ $0x00000200, DX
+	ADDQ $0x00000001, R8
+	CMPQ R8, DI
+	JB   word
+	VZEROUPPER
 	RET

@@ -8,4 +8,19 @@ package simd
 func findAVX2(out *uint32, data []byte, base uint32, wanted *[4]byte) int
 
 //go:noescape
+func findWide(out *uint32, data []byte, base uint32, wanted *[4]byte) int
+
+//go:noescape
 func prefetch(data []byte)
+
+//go:noescape
+func parseNumbers(out *byte, filled *byte, left *byte, data []byte, spans []uint64, factors *[16]uint64, width int64, float int64, places int64, whole int64, least int64, most int64)
+
+//go:noescape
+func parseDates(out *byte, filled *byte, left *byte, data []byte, spans []uint64)
+
+//go:noescape
+func measureSpans(ends *int32, filled *byte, present *byte, spans []uint64) (longest uint, farthest uint)
+
+//go:noescape
+func gatherSpans(out *byte, data []byte, spans *uint64, filled []uint64)

@@ -176,10 +176,16 @@ func drawInput(t *rapid.T) (f text.Format, fields int, data string) {
 	plain := rapid.SampledFrom([]string{"", "1", "word", "some more words", `\N`, "NULL", `"quoted"`, `""`, `"a,b"`})
 	quoted := rapid.Map(noise, func(s string) string { return `"` + strings.NewReplacer(`"`, `""`, `\`, `\\`).Replace(s) + `"` })
 	field := rapid.OneOf(plain, plain, plain, plain, quoted, quoted, noise)
+	ends := []string{lineEnd, lineEnd, lineEnd, lineEnd, f.FieldTerminator + lineEnd, lineEnd + lineEnd}
+	if rapid.Bool().Draw(t, "mostly bare") {
+		bare := rapid.SampledFrom([]string{"", "1", "word", "some more words", "\r"})
+		field = rapid.OneOf(append(slices.Repeat([]*rapid.Generator[string]{bare}, 30), field)...)
+		ends = append(slices.Repeat([]string{from("usual end", ends...)}, 60), ends...)
+	}
 	data = from("start", "", "", "\uFEFF")
 	for range rapid.IntRange(0, 40).Draw(t, "rows") {
 		data += f.LinePrefix + strings.Join(rapid.SliceOfN(field, fields, fields).Draw(t, "row"), f.FieldTerminator)
-		data += from("end", lineEnd, lineEnd, lineEnd, lineEnd, f.FieldTerminator+lineEnd, lineEnd+lineEnd)
+		data += from("end", ends...)
 	}
 	return f, fields, data + noise.Draw(t, "tail")
 }

@@ -25,6 +25,8 @@ type scanner struct {
 	// escaped lists the fields that need unescape, and misfits the rows with the wrong number of fields.
 	escaped []escapedField
 	misfits []misfit
+	// bareRun counts the latest rows that had only bare fields.
+	bareRun int
 	// last describes the row that the general code scanned last.
 	last struct {
 		start, end int

@@ -29,7 +29,7 @@ func (t Type) Cast(mem memory.Allocator, a arrow.Array, o Options) (arrow.Array,
 		return nil, nil, err
 	}
 	if bits, ok := c.(bitField); ok && holdsNumbers(a) {
-		p := parsing{Texts: texts, typ: t, codec: bitNumber{bits}, options: &Options{}, out: column.New(mem, c.arrowType(), a.Len())}
+		p := parsing{Texts: texts, typ: t, codec: bitNumber{bits}, out: column.New(mem, c.arrowType(), a.Len())}
 		p.each()
 		return p.out.Finish(), p.bad, nil
 	}
@@ -104,7 +104,7 @@ func holdsNumbers(a arrow.Array) bool {
 func holdsAll(c codec, v column.View) bool {
 	switch c := c.(type) {
 	case chars:
-		return c.holdsAll(&v)
+		return c.holdsAll(&v, v.Size())
 	case integer:
 		if c.most == newInteger(8*c.width, c.unsigned).most {
 			return true

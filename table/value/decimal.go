@@ -180,18 +180,9 @@ func (c shortDecimal) parseAll(p *parsing) {
 		parseIntegers(p, out, counts)
 		return
 	}
-	for i := 0; i < len(out); i++ {
-		if i += shortDecimals(out[i:], p.Data, p.Spans[i:], uint32(c.scale), counts.most); i == len(out) {
-			break
-		}
-		if s := p.Spans[i]; s.Start < quickLimit(p.Data) {
-			if v, ok := quickScaled(p.Data, s, uint32(c.scale)); ok && counts.covers(v, false) {
-				out[i] = v
-				continue
-			}
-		}
-		p.one(i)
-	}
+	parseScaled(p, out, counts, c.scale, func(from, to int) int {
+		return shortDecimals(out[from:to], p.Data, p.Spans[from:to], uint32(c.scale), counts.most)
+	})
 }
 
 // shortDecimals is shortIntegers for fields of at most 8 digits, exactly scale of them after a point.

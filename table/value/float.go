@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -113,15 +114,17 @@ func (c float) parseAll(p *parsing) {
 		return
 	}
 	out := column.As[float64](p.out.Data)
-	for i, s := range p.Spans {
-		var ok bool
-		if s.End-s.Start-1 < 15 {
-			out[i], ok = shortDouble(p.Data[s.Start:s.End])
+	p.rest(simd.ParseNumbers(p.out.Data, p.filled, p.left, p.Data, p.spans(), simd.DoubleRule), func(from, to int) {
+		for i := from; i < to; i++ {
+			var ok bool
+			if s := p.Spans[i]; s.End-s.Start-1 < 15 {
+				out[i], ok = shortDouble(p.Data[s.Start:s.End])
+			}
+			if !ok {
+				p.one(i)
+			}
 		}
-		if !ok {
-			p.one(i)
-		}
-	}
+	})
 }
 
 // shortDouble reads [-]digits[.digits] of 1 to 15 bytes. The digits and the

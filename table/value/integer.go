@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -152,18 +153,26 @@ func (c integer) parseAll(p *parsing) {
 }
 
 func parseIntegers[T int8 | int16 | int32 | int64](p *parsing, out []T, c counted) {
-	for i := 0; i < len(out); i++ {
-		if i += shortIntegers(out[i:], p.Data, p.Spans[i:], c.most); i == len(out) {
-			break
-		}
-		if s := p.Spans[i]; s.Start < quickLimit(p.Data) {
-			if v, ok := quickScaled(p.Data, s, 0); ok && c.covers(v, false) {
-				out[i] = T(v)
-				continue
+	parseScaled(p, out, c, 0, func(from, to int) int { return shortIntegers(out[from:to], p.Data, p.Spans[from:to], c.most) })
+}
+
+// parseScaled reads counts of 10^-scale by the quickest loop that takes each. short returns how many rows of a range it took.
+func parseScaled[T int8 | int16 | int32 | int64](p *parsing, out []T, c counted, scale int, short func(from, to int) int) {
+	rule := simd.ScaledRule(c.width, scale, c.least, int64(min(c.most, math.MaxInt64)))
+	p.rest(simd.ParseNumbers(p.out.Data, p.filled, p.left, p.Data, p.spans(), rule), func(from, to int) {
+		for i := from; i < to; i++ {
+			if i += short(i, to); i == to {
+				break
 			}
+			if s := p.Spans[i]; s.Start < quickLimit(p.Data) {
+				if v, ok := quickScaled(p.Data, s, uint32(scale)); ok && c.covers(v, false) {
+					out[i] = T(v)
+					continue
+				}
+			}
+			p.one(i)
 		}
-		p.one(i)
-	}
+	})
 }
 
 // shortIntegers converts fields until one is not 1 to 8 digits, and returns

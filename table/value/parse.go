@@ -1,12 +1,16 @@
 package value
 
 import (
+	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -73,10 +77,12 @@ type parsing struct {
 	Texts
 	typ     Type
 	codec   codec
-	options *Options
+	options Options
 	out     *column.Builder
 	bad     []Bad
 	raw     []byte
+	// filled and left are for loops that take many fields at once.
+	filled, left column.Bits
 	// room is for Options.Respell.
 	room [96]byte
 }
@@ -85,13 +91,22 @@ type parsing struct {
 // leaves every other field to parsing.one.
 type batchParser interface{ parseAll(p *parsing) }
 
+var parsings = sync.Pool{New: func() any { return new(parsing) }}
+
 // Parse converts texts to an array, which the caller releases. A field that
 // the type cannot hold becomes null and is listed, in order of rows.
 func (t Type) Parse(mem memory.Allocator, in Texts, o Options) (arrow.Array, []Bad) {
-	p := parsing{Texts: in, typ: t, codec: t.codec(), options: &o}
+	p := parsings.Get().(*parsing)
+	defer func() {
+		*p = parsing{filled: p.filled, left: p.left}
+		parsings.Put(p)
+	}()
+	p.Texts, p.typ, p.codec, p.options = in, t, t.codec(), o
+	p.filled.Reset(len(in.Spans))
+	p.left.Reset(len(in.Spans))
 	p.out = column.New(mem, p.codec.arrowType(), len(in.Spans))
 	if batch, ok := p.codec.(batchParser); ok && (o.RespellAll == nil || !o.RespellAll(&p.typ, in)) {
-		batch.parseAll(&p)
+		batch.parseAll(p)
 	} else {
 		p.each()
 	}
@@ -102,6 +117,33 @@ func (p *parsing) each() {
 	for i := range p.Spans {
 		p.one(i)
 	}
+}
+
+func (p *parsing) spans() []simd.Span {
+	return unsafe.Slice((*simd.Span)(unsafe.SliceData(p.Spans)), len(p.Spans))
+}
+
+// rest completes the work of a vector loop that went through so many fields. It
+// gives parse the ranges of rows that were left.
+func (p *parsing) rest(through int, parse func(from, to int)) {
+	if !p.options.EmptyIsNull {
+		for i, s := range p.Spans[:through] {
+			p.left.Add(i, s.Start == s.End)
+			p.filled.Add(i, true)
+		}
+	}
+	bitutil.SetBitsTo(p.filled.Bytes(), int64(through), int64(len(p.Spans)-through), true)
+	p.out.KeepOnly(p.filled)
+	from, to := 0, 0
+	for i := range p.left.All() {
+		if i > to {
+			parse(from, to)
+			from = i
+		}
+		to = i + 1
+	}
+	parse(from, to)
+	parse(through, len(p.Spans))
 }
 
 // one stores field i by the general rules.
@@ -124,7 +166,7 @@ func (p *parsing) one(i int) {
 			return
 		}
 	}
-	raw, fault := p.codec.parse(p.raw[:0], spelled, p.options)
+	raw, fault := p.codec.parse(p.raw[:0], spelled, &p.options)
 	if fault != nil {
 		p.bad = append(p.bad, Bad{i, fault.error(p.typ, text)})
 		p.out.PutNull(i)

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -84,11 +85,13 @@ func (c date) format(dst, raw []byte, _ *Options) []byte {
 
 func (date) parseAll(p *parsing) {
 	out := column.As[int32](p.out.Data)
-	for i := 0; i < len(out); i++ {
-		if i += isoDates(out[i:], p.Data, p.Spans[i:], 10); i < len(out) {
-			p.one(i)
+	p.rest(simd.ParseDates(p.out.Data, p.filled, p.left, p.Data, p.spans()), func(from, to int) {
+		for i := from; i < to; i++ {
+			if i += isoDates(out[i:to], p.Data, p.Spans[i:to], 10); i < to {
+				p.one(i)
+			}
 		}
-	}
+	})
 }
 
 // isoDates converts fields until one does not have the given length or does
@@ -168,7 +171,7 @@ func (c datetime) parse(dst, text []byte, o *Options) ([]byte, *fault) {
 }
 
 func (c datetime) parseAll(p *parsing) {
-	if c.layoutIn(p.options) != nil || c.instant && !p.options.inUTC() {
+	if c.layoutIn(&p.options) != nil || c.instant && !p.options.inUTC() {
 		p.each()
 		return
 	}

@@ -2,11 +2,14 @@ package value
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	fastutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -162,74 +165,43 @@ func (c chars) fits(raw []byte) bool {
 	return c.length(raw) <= c.limit && (!c.pads(raw) || len(raw) == c.limit) && (!c.trim || len(raw) == 0 || raw[len(raw)-1] != ' ')
 }
 
-// holdsAll is holds for a whole column, nulls included.
-func (c chars) holdsAll(v *column.View) bool {
+// holdsAll is holds for a whole column, nulls included. No value has more than longest bytes.
+func (c chars) holdsAll(v *column.View, longest int) bool {
 	all := v.Data[v.Offsets[0]:v.Offsets[v.Len]]
-	ascii := c.binary || isASCII(all)
-	if !ascii && !utf8.Valid(all) {
+	encoding := fastutf8.Validation(fastutf8.ASCII)
+	if !c.binary {
+		if encoding = fastutf8.Validate(all); !encoding.IsUTF8() {
+			return false
+		}
+	}
+	// Valid as a whole, each value is valid if it starts at a character.
+	if !encoding.IsASCII() && slices.ContainsFunc(v.Offsets, func(at int32) bool { return at < v.Offsets[v.Len] && !utf8.RuneStart(v.Data[at]) }) {
 		return false
 	}
-	plain, start := ascii && !c.pad, v.Offsets[0]
+	if longest <= c.limit && !c.pad && (!c.trim || bytes.IndexByte(all, ' ') < 0) {
+		return true
+	}
+	start := v.Offsets[0]
 	for i, end := range v.Offsets[1:] {
-		if !plain || int(end-start) > c.limit || c.trim && end > start && v.Data[end-1] == ' ' {
-			raw := v.Data[start:end]
-			// Valid as a whole, each value is valid if it starts at a character.
-			if !c.fits(raw) && !v.Null(i) || !ascii && len(raw) > 0 && !utf8.RuneStart(raw[0]) {
-				return false
-			}
+		if (c.pad || int(end-start) > c.limit || c.trim && end > start && v.Data[end-1] == ' ') && !c.fits(v.Data[start:end]) && !v.Null(i) {
+			return false
 		}
 		start = end
 	}
 	return true
 }
 
-func isASCII(text []byte) bool {
-	var all uint64
-	for ; len(text) >= 32; text = text[32:] {
-		all |= word(text, 0) | word(text, 8) | word(text, 16) | word(text, 24)
-	}
-	for _, c := range text {
-		all |= uint64(c)
-	}
-	return all&(0x80*eachByte) == 0
-}
-
 // parseAll copies the fields as they are and checks the column as a whole.
 // Only if that fails does it convert them one by one.
 func (c chars) parseAll(p *parsing) {
-	offsets, size := p.out.Offsets[1:][:len(p.Spans)], 0
-	var nulls uint32
-	for i, s := range p.Spans {
-		size += int(s.End - s.Start)
-		offsets[i] = int32(size)
-		nulls |= s.Start
-	}
+	present := p.left
+	size, longest := simd.MeasureSpans(p.out.Offsets[1:], p.filled, present, p.Data, p.spans())
 	p.out.Reserve(size)
-	gather(p.out.Data, p.Data, p.Spans)
-	if !c.holdsAll(&column.View{Len: len(p.Spans), Data: p.out.Data, Offsets: p.out.Offsets}) {
+	simd.GatherSpans(p.out.Data, p.Data, p.spans(), p.filled)
+	if c.holdsAll(&column.View{Len: len(p.Spans), Data: p.out.Data, Offsets: p.out.Offsets}, longest) {
+		p.out.KeepOnly(present)
+	} else {
 		p.each()
-		return
-	}
-	if nulls == NullSpan.Start {
-		for i, s := range p.Spans {
-			if s == NullSpan {
-				p.out.MarkNull(i)
-			}
-		}
-	}
-}
-
-// gather copies fields end to end. dst must have room for them and column.Slack.
-func gather(dst, data []byte, spans []Span) {
-	at, limit := 0, quickLimit(data)
-	for _, s := range spans {
-		n := int(s.End - s.Start)
-		if n <= column.ShortMove && s.Start < limit {
-			column.MoveShort(column.At(dst, at), column.At(data, int(s.Start)))
-		} else if n > 0 {
-			copy(dst[at:], data[s.Start:s.End])
-		}
-		at += n
 	}
 }
 

@@ -83,13 +83,31 @@ func TestTextIsReadAsMySQLReadsIt(t *testing.T) {
 
 func TestQuickParsersAgreeWithTheGeneralOnes(t *testing.T) {
 	number, date := `-?[0-9]{0,20}([.,/: ][0-9]{0,9})?`, `[0-9]{4}[-:][01][0-9][-,][0-3][0-9]([ Tt][0-2][0-9][:;][0-6][0-9][:0][0-6][0-9]([.,][0-9]{0,7})?)?`
-	types := []value.Type{value.Int16, value.Uint32, value.Int64, value.Decimal(15, 2), value.Decimal(4, 4), value.Decimal(18, 7), value.Decimal(18, 17),
+	text := rapid.OneOf(rapid.StringMatching(number), rapid.StringMatching(date), rapid.StringMatching(`[-.09]{0,18}`),
+		rapid.StringMatching(`-?[0-9]{1,9}(\.[0-9]{1,8})?`), rapid.StringMatching(`[0-9]{4}-[01][0-9]-[0-3][0-9]`), rapid.SampledFrom([]string{"", "NULL", "é ", "\xc3", "\xa9"}))
+	types := []value.Type{value.Int8, value.Uint64, value.Bytes, value.Varchar(20), sqlType("char", 200), value.Decimal(18, 18), value.Int16, value.Uint32, value.Int64, value.Decimal(15, 2), value.Decimal(4, 4), value.Decimal(18, 7), value.Decimal(18, 17),
 		value.Decimal(6, 0), value.Decimal(38, 0), value.Decimal(30, 4), value.Float32, value.Float64, value.Date, value.Datetime, sqlType("timestamp", 2)}
 	rapid.Check(t, func(t *rapid.T) {
-		for _, text := range rapid.SliceOfN(rapid.OneOf(rapid.StringMatching(number), rapid.StringMatching(date)), 60, 60).Draw(t, "texts") {
-			for _, typ := range types {
-				if quick, general := read(typ, text, 64, value.Options{}), read(typ, text, 0, value.Options{}); quick != general {
-					t.Fatalf("%v of %q: quickly %q, generally %q", typ, text, quick, general)
+		texts, o := rapid.SliceOfN(text, 60, 70).Draw(t, "texts"), value.Options{EmptyIsNull: rapid.Bool().Draw(t, "empty is null")}
+		var all value.Texts
+		for _, text := range texts {
+			span := value.Span{Start: uint32(len(all.Data)), End: uint32(len(all.Data) + len(text))}
+			if text == "NULL" {
+				span = value.NullSpan
+			}
+			all.Data, all.Spans = append(all.Data, text...), append(all.Spans, span)
+		}
+		for _, typ := range types {
+			// A whole column takes the vector loops.
+			a, bad := typ.Parse(memory.DefaultAllocator, all, o)
+			for i, text := range texts {
+				quick, general, together := read(typ, text, 64, o), read(typ, text, 0, o), string(typ.Formatter(a, o)(nil, i))
+				if len(bad) > 0 && bad[0].Row == i {
+					together, bad = fmt.Sprint(int(bad[0].Err.Code), "!"), bad[1:]
+				}
+				wantNull := strings.HasSuffix(general, "!") || text == "NULL" || general == "" && typ.Class() != value.ClassText && typ.Class() != value.ClassBytes
+				if quick != general || text != "NULL" && together != general || a.IsNull(i) != wantNull {
+					t.Fatalf("%v of %q: quickly %q, in a column %q (null: %v), generally %q", typ, text, quick, together, a.IsNull(i), general)
 				}
 			}
 		}
