@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/directload/directload/internal/column"
@@ -17,14 +16,13 @@ import (
 type columnEncoder struct {
 	typ   value.Type
 	field arrow.Field
+	chunk *chunk
 
 	// The rest is scratch space.
-	levels []int16
-	wide   []int64
-	narrow []int32
-	texts  []parquet.ByteArray
-	fixed  []parquet.FixedLenByteArray
-	bytes  []byte
+	wide    []int64
+	narrow  []int32
+	offsets []int32
+	bytes   []byte
 }
 
 func (c *columnEncoder) node() (schema.Node, error) {
@@ -75,79 +73,65 @@ func (c *columnEncoder) parquetType() (schema.LogicalType, parquet.Type) {
 	return schema.StringLogicalType{}, parquet.Types.ByteArray
 }
 
-func (c *columnEncoder) write(chunk file.ColumnChunkWriter, a arrow.Array) (err error) {
+// rowsAtOnce is how far a page or a dictionary may pass its size.
+const rowsAtOnce = 2048
+
+func (c *columnEncoder) write(a arrow.Array) error {
 	if !c.field.Nullable && a.NullN() > 0 {
 		return &loaderr.Error{Code: loaderr.NullValue, Column: c.field.Name, Message: "The column has a null, but its field is not nullable"}
 	}
-	v, unsigned := column.Of(a), arrow.IsUnsignedInteger(a.DataType().ID())
-	var levels []int16
-	if c.field.Nullable {
-		levels = column.Resize(&c.levels, v.Len)
-		for i := range levels {
-			if levels[i] = 1; v.Null(i) {
-				levels[i] = 0
-			}
-		}
+	all := column.Of(a)
+	for from := 0; from < all.Len; from += rowsAtOnce {
+		rows := all.Slice(from, min(from+rowsAtOnce, all.Len))
+		values := c.physical(a, from, &rows)
+		c.chunk.add(&rows, &values)
 	}
-	switch chunk := chunk.(type) {
-	case *file.Int64ColumnChunkWriter:
-		_, err = chunk.WriteBatch(present(column.As[int64](v.Data), &v), levels, nil)
-	case *file.Int32ColumnChunkWriter:
+	return nil
+}
+
+// physical returns the values that are not null, as Parquet holds them. rows is part of a, from an index on.
+func (c *columnEncoder) physical(a arrow.Array, from int, rows *column.View) column.View {
+	v, physical := *rows, c.chunk.column.PhysicalType()
+	if physical == parquet.Types.ByteArray {
+		return c.byteArrays(a, from, rows)
+	}
+	if v.Width < 4 {
 		narrow := column.Resize(&c.narrow, v.Len)
-		for i, x := range v.Int64s(unsigned, &c.wide) {
+		for i, x := range v.Int64s(arrow.IsUnsignedInteger(a.DataType().ID()), &c.wide) {
 			narrow[i] = int32(x)
 		}
-		_, err = chunk.WriteBatch(present(narrow, &v), levels, nil)
-	case *file.Float64ColumnChunkWriter:
-		_, err = chunk.WriteBatch(present(column.As[float64](v.Data), &v), levels, nil)
-	case *file.Float32ColumnChunkWriter:
-		_, err = chunk.WriteBatch(present(column.As[float32](v.Data), &v), levels, nil)
-	case *file.FixedLenByteArrayColumnChunkWriter:
-		_, err = chunk.WriteBatch(present(c.bigEndian(&v), &v), levels, nil)
-	case *file.ByteArrayColumnChunkWriter:
-		_, err = chunk.WriteBatch(present(c.byteArrays(a, &v), &v), levels, nil)
+		v.Width, v.Data = 4, arrow.GetBytes(narrow)
 	}
-	return err
-}
-
-// present returns the values that are not null.
-func present[T any](values []T, v *column.View) []T {
-	if !v.MayHaveNulls() {
-		return values
+	bigEndian := physical == parquet.Types.FixedLenByteArray
+	if !bigEndian && !v.MayHaveNulls() {
+		return v
 	}
-	kept := make([]T, 0, len(values))
-	for i, x := range values {
-		if !v.Null(i) {
-			kept = append(kept, x)
-		}
-	}
-	return kept
-}
-
-func (c *columnEncoder) bigEndian(v *column.View) []parquet.FixedLenByteArray {
-	c.bytes = append(c.bytes[:0], v.Data...)
-	values := column.Resize(&c.fixed, v.Len)
-	for i := range values {
-		values[i] = c.bytes[i*v.Width:][:v.Width]
-		slices.Reverse(values[i])
-	}
-	return values
-}
-
-func (c *columnEncoder) byteArrays(a arrow.Array, v *column.View) []parquet.ByteArray {
-	values := column.Resize(&c.texts, v.Len)
-	if v.Width == 0 {
-		for i := range values {
-			values[i] = v.Bytes(i)
-		}
-		return values
-	}
-	spell := c.typ.Formatter(a, value.Options{})
 	c.bytes = c.bytes[:0]
-	for i := range values {
-		start := len(c.bytes)
-		c.bytes = spell(c.bytes, i)
-		values[i] = c.bytes[start:]
+	for i := range v.Len {
+		if v.Null(i) {
+			continue
+		}
+		if c.bytes = append(c.bytes, v.Bytes(i)...); bigEndian {
+			slices.Reverse(c.bytes[len(c.bytes)-v.Width:])
+		}
 	}
-	return values
+	return column.View{Len: len(c.bytes) / v.Width, Width: v.Width, Data: c.bytes}
+}
+
+func (c *columnEncoder) byteArrays(a arrow.Array, from int, rows *column.View) column.View {
+	if rows.Width == 0 && !rows.MayHaveNulls() {
+		return *rows
+	}
+	spell := func(dst []byte, i int) []byte { return append(dst, rows.Bytes(i-from)...) }
+	if rows.Width > 0 {
+		spell = c.typ.Formatter(a, value.Options{})
+	}
+	c.bytes, c.offsets = c.bytes[:0], append(c.offsets[:0], 0)
+	for i := range rows.Len {
+		if !rows.Null(i) {
+			c.bytes = spell(c.bytes, from+i)
+			c.offsets = append(c.offsets, int32(len(c.bytes)))
+		}
+	}
+	return column.View{Len: len(c.offsets) - 1, Data: c.bytes, Offsets: c.offsets}
 }

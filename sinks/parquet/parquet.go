@@ -3,7 +3,10 @@
 package parquet
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/directload/directload/internal/column"
@@ -21,13 +25,10 @@ import (
 	"github.com/directload/directload/sinks/outfile"
 )
 
-const (
-	// edgesPerRowGroup sizes row groups, which are held until they are whole, by the memory limit.
-	edgesPerRowGroup = 4
-	// dictionarySize is small so that a column of distinct values soon gives its dictionary up.
-	dictionarySize = 64 << 10
-	pageSize       = 256 << 10
-)
+// edgesPerRowGroup sizes row groups, which are held until they are whole, by the memory limit.
+const edgesPerRowGroup = 4
+
+const magic = "PAR1"
 
 // New returns a sink that writes rows of a schema, such as a table's, to a
 // destination. Each field must carry its type, as those of table.Column.Field do.
@@ -37,22 +38,36 @@ func New(to outfile.Destination, rows *arrow.Schema) pipeline.Sink {
 	w := &writer{schema: rows}
 	return outfile.Sink(to, pipeline.Sink{
 		Name: "parquet file", Workers: pipeline.AllWorkers, Accounts: true,
-		// arrow-go would close a writer that can be closed.
-		Open:    func(context.Context, *pipeline.Output) error { return w.open(struct{ io.Writer }{to}) },
+		Open:    func(context.Context, *pipeline.Output) error { return w.open(to) },
 		Process: w.process,
-		Finish:  func(context.Context, *pipeline.Output) error { return w.file.Close() },
+		Finish:  func(ctx context.Context, _ *pipeline.Output) error { return w.finish(ctx) },
 	})
 }
 
 type writer struct {
 	schema  *arrow.Schema
 	columns []*columnEncoder
-	file    *file.Writer
 
 	// These are touched only in order.
-	group     file.BufferedRowGroupWriter
+	out       output
+	footer    *metadata.FileMetaDataBuilder
+	groups    int
+	groupRows int
 	groupSize int64
 	legs      relay.Relay
+}
+
+// An output knows its length.
+type output struct {
+	*bufio.Writer
+	length int64
+}
+
+func (o *output) Tell() int64 { return o.length }
+
+func (o *output) Write(data []byte) (int, error) {
+	o.length += int64(len(data))
+	return o.Writer.Write(data)
 }
 
 func (w *writer) open(to io.Writer) error {
@@ -74,9 +89,13 @@ func (w *writer) open(to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w.file, err = file.NewParquetWriterWithError(to, root, file.WithWriterProps(parquet.NewWriterProperties(
-		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithAllocator(column.Pool),
-		parquet.WithDictionaryPageSizeLimit(dictionarySize), parquet.WithDataPageSize(pageSize))))
+	described := schema.NewSchema(root)
+	for i, c := range w.columns {
+		c.chunk = newChunk(described.Column(i))
+	}
+	w.footer = metadata.NewFileMetadataBuilder(described, parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy)), nil)
+	w.out.Writer = bufio.NewWriterSize(to, pageSize)
+	_, err = w.out.Write([]byte(magic))
 	return err
 }
 
@@ -85,39 +104,60 @@ func (w *writer) process(ctx context.Context, in *pipeline.Batch, out *pipeline.
 	if !slices.EqualFunc(arrays, w.columns, func(a arrow.Array, c *columnEncoder) bool { return arrow.TypeEqual(a.DataType(), c.field.Type) }) {
 		return fmt.Errorf("its rows do not have the schema that it was made for, but %s", in.Record().Schema())
 	}
-	var group file.BufferedRowGroupWriter
 	var leg relay.Leg
 	err := out.InOrder(func() error {
-		if w.group == nil || w.groupSize >= edgesPerRowGroup*out.Options().EdgeBytes {
-			if err := w.startRowGroup(ctx); err != nil {
+		if w.groupSize >= edgesPerRowGroup*out.Options().EdgeBytes {
+			if err := w.endRowGroup(ctx); err != nil {
 				return err
 			}
 		}
 		for _, v := range column.OfAll(arrays) {
 			w.groupSize += int64(v.Size() + v.Len)
 		}
-		group, leg = w.group, w.legs.Next(len(arrays))
+		w.groupRows, leg = w.groupRows+in.Len(), w.legs.Next(len(arrays))
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	out.Count(pipeline.Counts{Stored: int64(in.Len())})
-	return leg.Run(ctx, func(i int) error {
-		chunk, err := group.Column(i)
+	return leg.Run(ctx, func(i int) error { return w.columns[i].write(arrays[i]) })
+}
+
+// endRowGroup writes out each column of the row group once all its batches are encoded.
+func (w *writer) endRowGroup(ctx context.Context) error {
+	if w.groupRows == 0 {
+		return nil
+	}
+	// The ordinals matter only to encrypted files.
+	group, ordinal := w.footer.AppendRowGroup(), int16(w.groups)
+	group.SetNumRows(w.groupRows)
+	w.groups, w.groupRows, w.groupSize = w.groups+1, 0, 0
+	err := w.legs.Next(len(w.columns)).Run(ctx, func(i int) error {
+		described := group.NextColumnChunk()
+		pages, err := file.NewPageWriter(&w.out, compress.Codecs.Snappy, compress.DefaultCompressionLevel, described, ordinal, int16(i), column.Pool, false, nil, nil)
 		if err != nil {
 			return err
 		}
-		return w.columns[i].write(chunk, arrays[i])
+		return w.columns[i].chunk.flush(pages, described)
 	})
-}
-
-// startRowGroup writes out the row group before, once all its batches are encoded.
-func (w *writer) startRowGroup(ctx context.Context) (err error) {
-	if err := w.legs.Next(len(w.columns)).Run(ctx, func(int) error { return nil }); err != nil {
+	if err != nil {
 		return err
 	}
-	w.group, err = w.file.AppendBufferedRowGroupChecked()
-	w.groupSize = 0
-	return err
+	return group.Finish(0, ordinal)
+}
+
+func (w *writer) finish(ctx context.Context) error {
+	if err := w.endRowGroup(ctx); err != nil {
+		return err
+	}
+	footer, err := w.footer.Finish()
+	if err != nil {
+		return err
+	}
+	size, err := footer.WriteTo(&w.out, nil)
+	if err == nil {
+		_, err = w.out.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+	}
+	return cmp.Or(err, w.out.Flush())
 }
