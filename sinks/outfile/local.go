@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/loaderr"
 )
@@ -24,10 +26,18 @@ type pendingFile struct {
 	file caller.File
 	// hidden is the name of file.
 	hidden string
+
+	// syncs holds the one sync that may run behind the writes.
+	syncs    errgroup.Group
+	unsynced int
 }
+
+// syncEvery is how many bytes start a sync, so that the disk works while the rest is made.
+const syncEvery = 8 << 20
 
 func (p *pendingFile) Create(ctx context.Context) error {
 	p.disk = caller.Of(ctx)
+	p.syncs.SetLimit(1)
 	_, err := p.disk.Lstat(p.path)
 	if err == nil {
 		return p.explain(fs.ErrExist)
@@ -41,11 +51,14 @@ func (p *pendingFile) Create(ctx context.Context) error {
 
 func (p *pendingFile) Write(data []byte) (int, error) {
 	n, err := p.file.Write(data)
+	if p.unsynced += n; p.unsynced >= syncEvery && p.syncs.TryGo(p.file.Sync) {
+		p.unsynced = 0
+	}
 	return n, p.explain(err)
 }
 
 func (p *pendingFile) Commit() error {
-	if err := errors.Join(p.file.Sync(), p.file.Close()); err != nil {
+	if err := errors.Join(p.syncs.Wait(), p.file.Sync(), p.file.Close()); err != nil {
 		return p.explain(err)
 	}
 	return p.publish()
@@ -91,6 +104,7 @@ func (p *pendingFile) claimAndRename() error {
 
 // Close removes the hidden name.
 func (p *pendingFile) Close() error {
+	_ = p.syncs.Wait() // Commit has reported its error, if the file was wanted.
 	_ = p.file.Close() // It is closed already, unless the run has failed.
 	if err := p.disk.Remove(p.hidden); !errors.Is(err, fs.ErrNotExist) {
 		return p.explain(err)

@@ -20,6 +20,8 @@ const (
 	byteOrderMark = "\xef\xbb\xbf"
 	// escapeLetters mean something else after an escape.
 	escapeLetters = "0bnrtZN"
+	// numberBytes are all that numbers and dates are spelled with.
+	numberBytes = "0123456789+-.eInfNa"
 )
 
 // An encoder turns batches into text. It serves one goroutine.
@@ -31,6 +33,8 @@ type encoder struct {
 	null    string
 	// bare and enclosed mark the bytes that may need more than copying in such a field.
 	bare, enclosed [256]bool
+	// special lists the bytes of which a plain value has none.
+	special []byte
 
 	schema             *arrow.Schema
 	types              []value.Type
@@ -58,7 +62,18 @@ func newEncoder(f Format, set charset.Charset, options Options) *encoder {
 	}
 	e.bare = e.enclosed
 	e.bare[f.FieldTerminator[0]], e.bare[f.LineTerminator[0]], e.bare['\r'] = true, true, true
+	for c, special := range e.bare {
+		if special {
+			e.special = append(e.special, byte(c))
+		}
+	}
 	return e
+}
+
+// isPlain reports whether no part of text needs more than copying, wherever it stands.
+func (e *encoder) isPlain(text []byte) bool {
+	return e.set.Leads == nil && !bytes.Contains(text, []byte(byteOrderMark)) &&
+		!slices.ContainsFunc(e.special, func(c byte) bool { return bytes.IndexByte(text, c) >= 0 })
 }
 
 // A source reads the values of one column of a batch.
@@ -67,6 +82,8 @@ type source struct {
 	// spell is nil if the values are their own text.
 	spell            func(dst []byte, i int) []byte
 	enclose, convert bool
+	// plain says that a value stands for itself, unless it is empty or the word for NULL.
+	plain bool
 }
 
 func (e *encoder) sources(record arrow.RecordBatch) ([]source, error) {
@@ -85,7 +102,11 @@ func (e *encoder) sources(record arrow.RecordBatch) ([]source, error) {
 		s.convert = e.convert != nil && class == value.ClassText
 		if s.view = column.Of(record.Column(i)); s.view.Width > 0 {
 			s.spell = t.Formatter(record.Column(i), e.options.Values)
+			s.plain = (number || class == value.ClassDate) && e.isPlain([]byte(numberBytes)) && (e.Null == "" || strings.Trim(e.Null, numberBytes) != "")
+		} else {
+			s.plain = !s.convert && e.isPlain(s.view.Data[s.view.Offsets[0]:s.view.Offsets[s.view.Len]])
 		}
+		s.plain = s.plain && !s.enclose
 	}
 	return sources, nil
 }
@@ -100,8 +121,20 @@ func (e *encoder) encode(record arrow.RecordBatch) ([]byte, error) {
 	for row := range int(record.NumRows()) {
 		text = append(text, e.LinePrefix...)
 		for i := range sources {
-			if i > 0 {
+			if i > 0 && len(e.FieldTerminator) == 1 {
+				text = append(text, e.FieldTerminator[0])
+			} else if i > 0 {
 				text = append(text, e.FieldTerminator...)
+			}
+			if s := &sources[i]; s.plain && !s.view.Null(row) {
+				if s.spell != nil {
+					text = s.spell(text, row)
+					continue
+				}
+				if field := s.view.Bytes(row); len(field) > 0 && string(field) != e.Null {
+					text = append(text, field...)
+					continue
+				}
 			}
 			var bad *loaderr.Error
 			if text, bad = e.appendField(text, &sources[i], row); bad != nil {

@@ -2,7 +2,6 @@ package value
 
 import (
 	"bytes"
-	"time"
 
 	"github.com/directload/directload/loaderr"
 )
@@ -147,36 +146,14 @@ func roundMicros(micros int64, scale int) int64 {
 	return micros - (micros%unit+unit)%unit
 }
 
-func appendPadded(dst []byte, n, width int) []byte {
-	dst = append(dst, "000000"[:width]...)
-	for i := len(dst) - 1; n > 0; i, n = i-1, n/10 {
-		dst[i] = byte('0' + n%10)
-	}
-	return dst
-}
-
-func appendDate(dst []byte, t time.Time) []byte {
-	year, month, day := t.Date()
-	if year < 0 || year > 9999 {
-		return t.AppendFormat(dst, time.DateOnly)
-	}
-	dst = append(appendPadded(dst, year, 4), '-')
-	dst = append(appendPadded(dst, int(month), 2), '-')
-	return appendPadded(dst, day, 2)
-}
-
 // appendClock writes a length of time as H:MM:SS, with at least two digits of hours.
 func appendClock(dst []byte, micros int64, scale int) []byte {
-	seconds := int(micros / microsPerSecond)
-	width := 2
-	for hours := seconds / 3600; hours >= 100 && width < 6; hours /= 10 {
-		width++
-	}
-	dst = append(appendPadded(dst, min(seconds/3600, 999999), width), ':')
-	dst = append(appendPadded(dst, seconds/60%60, 2), ':')
-	dst = appendPadded(dst, seconds%60, 2)
+	seconds := uint64(micros / microsPerSecond)
+	dst = append(appendDigits(dst, min(seconds/3600, 999999), 2), ':')
+	dst = append(appendDigits(dst, seconds/60%60, 2), ':')
+	dst = appendDigits(dst, seconds%60, 2)
 	if scale > 0 {
-		dst = appendPadded(append(dst, '.'), int(uint64(micros%microsPerSecond)/pow10(6-scale)), scale)
+		dst = appendDigits(append(dst, '.'), uint64(micros%microsPerSecond)/pow10(6-scale), scale)
 	}
 	return dst
 }

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math/big"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -124,28 +124,11 @@ func (c decimal) format(dst, raw []byte, _ *Options) []byte {
 	if negative {
 		dst = append(dst, '-')
 	}
-	var room [20]byte
-	digits := strconv.AppendUint(room[:0], w[0], 10)
-	if w[1]|w[2]|w[3] != 0 {
-		b := w.bigEndian()
-		digits = new(big.Int).SetBytes(b[:]).Append(nil, 10)
+	if w[1]|w[2]|w[3] == 0 {
+		return c.placePoint(appendDigits(dst, w[0], c.scale+1))
 	}
-	whole := max(len(digits)-c.scale, 0)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
-		dst = append(dst, '0')
-	}
-	if c.scale == 0 {
-		return dst
-	}
-	dst = append(dst, '.')
-	for range c.scale - len(digits) {
-		dst = append(dst, '0')
-	}
-	dst = append(dst, digits[whole:]...)
-	if c.trimZeros {
-		dst = bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
-	}
-	return dst
+	b := w.bigEndian()
+	return c.placePoint(fmt.Appendf(dst, "%0*d", c.scale+1, new(big.Int).SetBytes(b[:])))
 }
 
 // key extends the integers' key to 32 bytes, so a value has one key at any precision.

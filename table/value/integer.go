@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -86,8 +85,12 @@ func (c counted) read(raw []byte) int64 {
 		return int64(binary.LittleEndian.Uint64(raw))
 	}
 	var v uint64
-	for i, b := range raw {
-		v |= uint64(b) << (8 * i)
+	if len(raw) == 4 {
+		v = uint64(binary.LittleEndian.Uint32(raw))
+	} else {
+		for i, b := range raw {
+			v |= uint64(b) << (8 * i)
+		}
 	}
 	if spare := 64 - 8*len(raw); !c.unsigned {
 		return int64(v<<spare) >> spare
@@ -110,13 +113,6 @@ func (c counted) covers(v int64, unsigned bool) bool {
 func (c counted) holds(raw []byte) bool { return c.covers(c.read(raw), c.unsigned) }
 
 func (c counted) key(dst, raw []byte) []byte { return appendIntKey(dst, c.read(raw), c.unsigned) }
-
-func (c counted) format(dst, raw []byte, _ *Options) []byte {
-	if c.unsigned {
-		return strconv.AppendUint(dst, uint64(c.read(raw)), 10)
-	}
-	return strconv.AppendInt(dst, c.read(raw), 10)
-}
 
 func (c counted) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 	var n numeral
@@ -222,7 +218,7 @@ func (c year) parse(dst, text []byte, o *Options) ([]byte, *fault) {
 }
 
 func (c year) format(dst, raw []byte, _ *Options) []byte {
-	return appendPadded(dst, int(c.read(raw)), 4)
+	return appendDigits(dst, uint64(uint16(c.read(raw))), 4)
 }
 
 var (

@@ -80,7 +80,7 @@ func (c date) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 }
 
 func (c date) format(dst, raw []byte, _ *Options) []byte {
-	return appendDate(dst, time.Unix(c.read(raw)*86400, 0).UTC())
+	return appendDate(dst, c.read(raw))
 }
 
 func (date) parseAll(p *parsing) {
@@ -212,11 +212,14 @@ func (c datetime) format(dst, raw []byte, o *Options) []byte {
 	if c.instant {
 		micros = WallClock(micros, o.Zone)
 	}
-	t := time.UnixMicro(micros).UTC()
 	if layout := c.layoutIn(o); layout != nil {
-		return layout.Append(dst, t)
+		return layout.Append(dst, time.UnixMicro(micros).UTC())
 	}
-	return appendClock(append(appendDate(dst, t), ' '), (micros%microsPerDay+microsPerDay)%microsPerDay, c.scale)
+	days, clock := micros/microsPerDay, micros%microsPerDay
+	if clock < 0 {
+		days, clock = days-1, clock+microsPerDay
+	}
+	return appendClock(append(appendDate(dst, days), ' '), clock, c.scale)
 }
 
 type duration struct {
