@@ -190,22 +190,26 @@ func drawInput(t *rapid.T) (f text.Format, fields int, data string) {
 	return f, fields, data + noise.Draw(t, "tail")
 }
 
+// checkAgainstReference reads data whole, and in chunks of each size.
+func checkAgainstReference(t testkit.T, f text.Format, fields int, data string, workers int, chunkSizes ...int) {
+	wantGood, wantBad := (&reference{Format: f, rest: data}).read(fields)
+	for i, chunkSize := range append([]int{1 << 16}, chunkSizes...) {
+		good, bad := scanned(t, f, fields, data, chunkSize, workers)
+		if i == 0 && slices.Equal(bad[min(len(bad), 1):], []string{"fatal"}) && strings.HasSuffix(bad[0], "1262") && len(wantGood)+len(wantBad) == 0 {
+			// Skipping would swallow a file with other line ends, and that is refused.
+			wantGood, wantBad = good, bad
+		}
+		if !slices.Equal(good, wantGood) || !slices.Equal(bad, wantBad) {
+			t.Fatal(fmt.Sprintf("%#v, %d fields, chunks of %d\n%q\n got %q %q\nwant %q %q", f, fields, chunkSize, data, good, bad, wantGood, wantBad))
+		}
+	}
+}
+
 func TestAnyChunkSizeGivesTheRowsOfAReference(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
 			f, fields, data := drawInput(t)
-			wantGood, wantBad := (&reference{Format: f, rest: data}).read(fields)
-			whole, wholeBad := scanned(t, f, fields, data, 1<<16, 1)
-			if slices.Equal(wholeBad[min(len(wholeBad), 1):], []string{"fatal"}) && strings.HasSuffix(wholeBad[0], "1262") && len(wantGood)+len(wantBad) == 0 {
-				// Skipping would swallow a file with other line ends, and that is refused.
-				wantGood, wantBad = whole, wholeBad
-			}
-			for _, chunkSize := range []int{1 << 16, rapid.IntRange(1, 8).Draw(t, "tiny"), rapid.IntRange(9, 300).Draw(t, "small")} {
-				good, bad := scanned(t, f, fields, data, chunkSize, rapid.IntRange(1, 4).Draw(t, "workers"))
-				if !slices.Equal(good, wantGood) || !slices.Equal(bad, wantBad) {
-					t.Fatalf("%#v, %d fields, chunks of %d\n%q\n got %q %q\nwant %q %q", f, fields, chunkSize, data, good, bad, wantGood, wantBad)
-				}
-			}
+			checkAgainstReference(t, f, fields, data, rapid.IntRange(1, 4).Draw(t, "workers"), rapid.IntRange(1, 8).Draw(t, "tiny"), rapid.IntRange(9, 300).Draw(t, "small"))
 		}
 	})
 }
