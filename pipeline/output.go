@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -62,6 +63,9 @@ func (o *Output) EmitSplit(s *Split) error {
 const hugeBatch = 8 << 20
 
 func (o *Output) push(m message) error {
+	for _, r := range m.rejects {
+		m.size += r.size()
+	}
 	if m.batch != nil && m.size > max(hugeBatch, o.actor.edge.maxSize) {
 		m.handled = make(chan struct{})
 	}
@@ -100,15 +104,23 @@ func (o *Output) wait(until func() bool) error {
 var errStopped = errors.Join(errors.New("the run has stopped"), context.Canceled)
 
 // flush ends the call's task, after sending the rejections that no batch has taken along.
-func (o *Output) flush() (err error) {
-	if len(o.rejects) > 0 {
-		err = o.push(message{rejects: o.rejects})
-	}
+func (o *Output) flush() error {
+	err := o.EmitRejects()
 	if o.task != nil {
 		o.actor.edge.finish(o.task)
 	}
-	o.task, o.rejects = nil, nil
+	o.task = nil
 	return err
+}
+
+// EmitRejects sends on the rejections that no batch has taken along, so that a
+// call which finds very many need not hold them all. No earlier row may follow them.
+func (o *Output) EmitRejects() error {
+	rejects := o.rejects
+	if o.rejects = nil; len(rejects) == 0 {
+		return nil
+	}
+	return o.push(message{rejects: rejects})
 }
 
 // Reject enters a bad row in the run's ledger, which adds its file and line.
@@ -218,6 +230,15 @@ func (o *Output) Place(row Ordinal) (file string, line int64) { return o.actor.g
 // that have reached this stage are counted.
 func (o *Output) Tolerance() int64 {
 	return max(o.actor.graph.options.MaxErrors-o.actor.rejectedBefore.Load(), 0)
+}
+
+// size is about the memory that a rejection holds.
+func (r rejection) size() int64 {
+	size := int(unsafe.Sizeof(r)+unsafe.Sizeof(*r.err)) + len(r.err.Message) + len(r.err.Value)
+	for _, f := range r.err.Row {
+		size += int(unsafe.Sizeof(f)) + len(f.Text)
+	}
+	return int64(size)
 }
 
 func byOrdinal(a, b rejection) int { return cmp.Compare(a.ordinal, b.ordinal) }

@@ -1,6 +1,7 @@
 package fileload
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/directload/directload/internal/fileload/jsonline"
 	"github.com/directload/directload/internal/fileload/rejects"
 	"github.com/directload/directload/internal/fileload/spelling"
+	"github.com/directload/directload/internal/jsontext"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/sources/parquet"
@@ -106,6 +108,9 @@ func (l *load) sampleCSV(head text.Head) (*text.Layout, error) {
 	f, err := openCSV(head, l.Layout)
 	if f == nil || err != nil {
 		return nil, err
+	}
+	if len(f.Names) > table.MaxColumns+len(rejects.Marks) {
+		return nil, atLine(loaderr.New(loaderr.TooManyColumns, "Too many columns: the limit is %d, and the file has %d", table.MaxColumns, len(f.Names)), f.Line)
 	}
 	d, rows := &draft{csv: f}, 0
 	for i, name := range f.Names {
@@ -282,6 +287,13 @@ func (l *load) widen(t *table.Table, bad *loaderr.Error) error {
 func (l *load) sampleJSON(head text.Head) (*text.Layout, error) {
 	for line := range strings.Lines(string(head.Data)) {
 		l.draft.addJSON([]byte(line))
+	}
+	if advice := jsontext.LineEndAdvice(head.Data); len(l.draft.columns) == 0 && advice != "" {
+		return nil, atLine(loaderr.New(loaderr.BadJSON, "Invalid JSON: %s", advice), 1)
+	}
+	// A first line that is longer than the head gives one key, and the table widens for the rest.
+	if m, ok := jsonline.First(head.Data); ok && !head.Whole && !bytes.Contains(head.Data, []byte("\n")) {
+		l.draft.columnOrNew(m.Key).values = []string{string(m.Value)}
 	}
 	if len(l.draft.columns) > 0 {
 		return nil, errSampled

@@ -7,12 +7,15 @@ package jsonl
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/jsontext"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/table"
@@ -104,8 +107,8 @@ func (d *decoder) decode(ctx context.Context, in *pipeline.Split, out *pipeline.
 			d.rest, d.line = nil, d.line+lines
 			f.scanning.Add(1)
 		}
-		if d.rest = append(d.rest, in.Data[end:]...); len(d.rest) > value.MaxRowSize {
-			fail(out, pipeline.OrdinalOf(in.Input, d.line), lineTooLong())
+		if d.rest = append(column.GrowToward(d.rest, len(in.Data)-end, value.MaxRowSize), in.Data[end:]...); len(d.rest) > value.MaxRowSize {
+			fail(out, pipeline.OrdinalOf(in.Input, d.line), lineTooLong(d.rest))
 			d.rest, d.file = nil, nil
 		} else if in.Part != nil && in.Closes {
 			in.Part.To, in.Part.NextLine = in.Part.End-int64(len(d.rest)), d.line
@@ -141,11 +144,13 @@ func (d *decoder) decodeLines(s *scanner, f *file, out *pipeline.Output) error {
 				out.Reject(m.ordinal, m.err)
 			}
 		}
-		if len(s.rows) == 0 {
-			continue
+		if len(s.rows) > 0 {
+			f.note(s)
+			if err := d.emit(s, f.name, out); err != nil {
+				return err
+			}
 		}
-		f.note(s)
-		if err := d.emit(s, f.name, out); err != nil {
+		if err := out.EmitRejects(); err != nil {
 			return err
 		}
 	}
@@ -172,6 +177,7 @@ func fail(out *pipeline.Output, at pipeline.Ordinal, err *loaderr.Error) {
 	out.RejectFatal(at, err)
 }
 
-func lineTooLong() *loaderr.Error {
-	return loaderr.New(loaderr.TooLong, "The line is longer than the %d MiB that a row may have: put each object on a line of its own", value.MaxRowSize>>20)
+func lineTooLong(line []byte) *loaderr.Error {
+	return loaderr.New(loaderr.NotSupported, "A row of more than %d MiB is not supported: %s", value.MaxRowSize>>20,
+		cmp.Or(jsontext.LineEndAdvice(line), "put each object on a line of its own"))
 }

@@ -95,7 +95,7 @@ func TestFoldersFillWhatALineLacks(t *testing.T) {
 
 func TestALineLongerThanARowFailsTheRun(t *testing.T) {
 	_, _, err := decode(t, "in.jsonl", "{}\n"+strings.Repeat(" ", value.MaxRowSize+8<<20), lenient, 4<<20)
-	rowtest.Fails(t, err, loaderr.TooLong, "line 2")
+	rowtest.Fails(t, err, loaderr.NotSupported, "64 MiB", "line 2")
 }
 
 // Lines are damaged at random, and must be refused as JSON just when encoding/json refuses them.

@@ -3,6 +3,7 @@ package jsonl
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/jsontext"
@@ -110,7 +111,7 @@ func (s *scanner) scanBatch() {
 		}
 		end, err := s.scanLine()
 		if end += bytes.IndexByte(s.data[end:], '\n'); end-s.at > value.MaxRowSize {
-			s.misfits = append(s.misfits, misfit{s.ordinal, lineTooLong(), true})
+			s.misfits = append(s.misfits, misfit{s.ordinal, lineTooLong(s.data[s.at:end]), true})
 		} else if err != nil {
 			err.Row = s.lineAt(s.at)
 			s.misfits = append(s.misfits, misfit{s.ordinal, err, err.Code == loaderr.UnknownColumn})
@@ -264,15 +265,20 @@ func (s *scanner) decodeString(c *scannedColumn, written []byte, escaped bool) (
 }
 
 func (s *scanner) invalid(at int, expected string) *loaderr.Error {
-	line := s.data[s.at:s.end]
+	line, _, _ := bytes.Cut(s.data[s.at:], []byte{'\n'})
 	if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
 		return loaderr.New(loaderr.BadCharacter, "The file is in UTF-16: save it as UTF-8")
 	}
-	advice := ""
-	if s.data[at] == '\n' || s.data[skipSpace(s.data, s.at)] == '[' {
+	advice := jsontext.LineEndAdvice(line)
+	switch {
+	case advice != "":
+		advice = "; " + advice
+	case s.data[at] == '\n' || s.data[skipSpace(s.data, s.at)] == '[':
 		advice = "; JSON Lines has one whole object on each line"
+	case jsontext.TooDeep(line[at-s.at:]):
+		advice = fmt.Sprintf(" that nests at most %d deep", jsontext.MaxDepth)
 	}
 	err := loaderr.New(loaderr.BadJSON, "Invalid JSON at byte %d of the line: expected %s%s", at-s.at+1, expected, advice)
-	err.Value = s.lineAt(at)[0].Text
+	err.Value = string(bytes.TrimSuffix(line[at-s.at:min(len(line), at-s.at+400)], []byte{'\r'}))
 	return err
 }

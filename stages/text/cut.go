@@ -16,8 +16,8 @@ type handover struct {
 	// rest is the bytes after the last whole row, which start on line.
 	rest []byte
 	line int64
-	// tried is the length of rest when it was last found to hold no whole row.
-	tried int
+	// long is how far the scan of rest has come, if that is longer than a split.
+	long *pause
 	// skip counts the rows that are yet to be passed over.
 	skip                      int
 	pastMark, pastFirst, crlf bool
@@ -76,7 +76,7 @@ func (c *cutter) guess(in *pipeline.Split, h *handover) {
 // settle makes the scan that of the split's true rows, and updates h for the next split.
 func (c *cutter) settle(in *pipeline.Split, h *handover, skipLines int) *loaderr.Error {
 	if in.First {
-		h.rest, h.line, h.tried, h.skip = nil, 1, 0, skipLines
+		h.rest, h.line, h.long, h.skip = nil, 1, nil, skipLines
 		h.pastMark, h.pastFirst, h.crlf, h.failed = false, false, c.mayCRLF, false
 	}
 	if h.failed {
@@ -84,7 +84,7 @@ func (c *cutter) settle(in *pipeline.Split, h *handover, skipLines int) *loaderr
 		return nil
 	}
 	if c.confirm(in, h) {
-		h.rest, h.line, h.tried = append(h.rest[:0], in.Data[c.at:]...), c.firstLine+int64(c.line), 0
+		h.rest, h.line = append(h.rest[:0], in.Data[c.at:]...), c.firstLine+int64(c.line)
 		return nil
 	}
 	err := c.rescan(in, h)
@@ -101,7 +101,7 @@ func (c *cutter) dropRows() {
 
 // confirm completes the straddling row, and keeps the guess if that row ends at one of its starts.
 func (c *cutter) confirm(in *pipeline.Split, h *handover) bool {
-	if len(c.starts) == 0 || !h.pastFirst || h.skip > 0 || h.crlf != c.crlf || len(h.rest)+len(in.Data) > value.MaxRowSize {
+	if len(c.starts) == 0 || !h.pastFirst || h.skip > 0 || h.crlf != c.crlf || h.isLong(in) {
 		return false
 	}
 	// The row is put together after the split's own bytes, so that all fields lie in one buffer.
@@ -140,20 +140,14 @@ var byteOrderMark = []byte("\uFEFF")
 func (c *cutter) rescan(in *pipeline.Split, h *handover) *loaderr.Error {
 	data, inherited := in.Data, len(h.rest) > 0
 	if inherited {
-		// Left to append, a long row would be copied each time that it grew by a quarter.
-		if need := len(h.rest) + len(in.Data) + column.Slack; need > cap(h.rest) {
-			h.rest = append(make([]byte, 0, max(need, min(4*len(h.rest), value.MaxRowSize+2*len(in.Data)))), h.rest...)
-		}
-		data = append(h.rest, in.Data...)
+		data = append(column.GrowToward(h.rest, len(in.Data)+column.Slack, value.MaxRowSize), in.Data...)
 	}
 	c.dropRows()
 	c.at, c.line, c.firstLine = 0, 0, h.line
-	// Waiting until a long row has doubled keeps the time linear in its length.
-	if in.Last || len(data) > value.MaxRowSize || len(data) >= max(2*h.tried, len(byteOrderMark)) {
-		if err := c.scanFromStart(data, in.Last, h); err != nil {
+	if in.Last || h.pastMark || len(data) >= len(byteOrderMark) {
+		if err := c.scanFromStart(data, in, h); err != nil {
 			return err
 		}
-		h.tried = len(data) - c.at
 	}
 	switch h.line += int64(c.line); {
 	case !inherited:
@@ -167,16 +161,20 @@ func (c *cutter) rescan(in *pipeline.Split, h *handover) *loaderr.Error {
 	return nil
 }
 
-func (c *cutter) scanFromStart(data []byte, final bool, h *handover) *loaderr.Error {
+func (c *cutter) scanFromStart(data []byte, in *pipeline.Split, h *handover) *loaderr.Error {
 	from := 0
 	if !h.pastMark && c.charset.Encoding == nil && !c.charset.Binary && bytes.HasPrefix(data, byteOrderMark) {
 		from = len(byteOrderMark)
 	}
 	h.pastMark = true
-	c.reset(data, from, 0, final, h.crlf)
+	if h.isLong(in) {
+		defer c.pursue(data, from, in.Last, h)()
+	} else {
+		c.reset(data, from, 0, in.Last, h.crlf)
+	}
 	for more := true; more; more = h.skip > 0 {
 		whole := c.row()
-		if !whole && len(data)-c.at > value.MaxRowSize || whole && c.last.end-c.last.start > value.MaxRowSize {
+		if !whole && len(data)-c.at > value.MaxRowSize+c.undecided() || whole && c.last.end-c.last.start > value.MaxRowSize {
 			return rowTooLong(c.syntax, data[from:])
 		}
 		if !whole {

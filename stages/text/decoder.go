@@ -2,8 +2,10 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -94,24 +96,41 @@ func (d *decoder) emitAll(w *worker, l *layout, lineZero pipeline.Ordinal, out *
 	}
 	w.nullBareEmpties(l.nulledIfBare)
 	out.Count(pipeline.Counts{Read: int64(w.rows - w.first + len(w.misfits))})
-	for _, m := range w.misfits {
-		if err, fatal := m.explain(w.syntax, w.data); fatal {
-			out.RejectFatal(lineZero+pipeline.Ordinal(m.line), err)
-		} else {
-			out.Reject(lineZero+pipeline.Ordinal(m.line), err)
+	most := min(batchRows, batchValues/w.fields+1, cmp.Or(max(out.Options().BatchRows, 0), batchRows))
+	for from, misfits := w.first, w.misfits; from < w.rows || len(misfits) > 0; {
+		to, due := w.nextBatch(from, most, misfits)
+		for _, m := range misfits[:due] {
+			if err, fatal := m.explain(w.syntax, w.data); fatal {
+				out.RejectFatal(lineZero+pipeline.Ordinal(m.line), err)
+			} else {
+				out.Reject(lineZero+pipeline.Ordinal(m.line), err)
+			}
 		}
-	}
-	for from := w.first; from < w.rows; {
-		to := w.rows
-		if most := out.Options().BatchRows; most > 0 {
-			to = min(to, from+most)
+		if from < to {
+			if err := d.emit(w, l, from, to, lineZero, out); err != nil {
+				return err
+			}
 		}
-		if err := d.emit(w, l, from, to, lineZero, out); err != nil {
+		if err := out.EmitRejects(); err != nil {
 			return err
 		}
-		from = to
+		from, misfits = to, misfits[due:]
 	}
 	return nil
+}
+
+// A bad row or value takes hundreds of bytes, however short it is, so these bound a batch where its split does not.
+const batchRows, batchValues, batchMisfits = 1 << 14, 1 << 17, 1 << 12
+
+// nextBatch returns where the batch that starts at a row ends, and how many of the misfits come before that.
+func (w *worker) nextBatch(from, most int, misfits []misfit) (to, due int) {
+	if to, due = min(w.rows, from+most), min(len(misfits), batchMisfits); due < len(misfits) {
+		to = from + sort.Search(to-from, func(i int) bool { return int(w.lines[from+i]) >= misfits[due].line })
+	}
+	if to < w.rows {
+		due = sort.Search(due, func(i int) bool { return misfits[i].line > int(w.lines[to]) })
+	}
+	return to, due
 }
 
 // emit converts rows, one column at a time.

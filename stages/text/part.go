@@ -54,7 +54,7 @@ func (d *decoder) openPart(ctx context.Context, in *pipeline.Split, out *pipelin
 	if part.Start == 0 {
 		return l, nil, nil
 	}
-	if h.rest, h.line, h.tried = nil, pipeline.LineWithin, 0; part.Guess {
+	if h.rest, h.line, h.long = nil, pipeline.LineWithin, nil; part.Guess {
 		// A scan that starts within quotes falls into step after a row or two, as a rule.
 		err = part.Lead(ctx, value.MaxRowSize, func(lead []byte) bool {
 			from := bytes.Index(lead, c.newline)

@@ -33,6 +33,9 @@ type scanner struct {
 		ending     ending
 		withCR     bool
 	}
+	// pause is where that row stopped, if it did not end. With resuming set, the next row goes on from there.
+	pause    pause
+	resuming bool
 }
 
 // A place is a point between two rows.
@@ -56,9 +59,14 @@ type misfit struct {
 
 // reset starts a scan at index from, leaving room for spare rows before the first.
 func (s *scanner) reset(data []byte, from, spare int, final, crlf bool) {
+	s.resetWithin(data, from, spare, final, crlf, from, len(data))
+}
+
+// resetWithin is reset for a scan that visits only the marks from one index up to another.
+func (s *scanner) resetWithin(data []byte, from, spare int, final, crlf bool, low, high int) {
 	s.data, s.final, s.crlf, s.place = data, final, crlf, place{at: from, rows: spare}
-	s.escaped, s.misfits = s.escaped[:0], s.misfits[:0]
-	s.marks = simd.AppendPositions(s.marks[:0], data, from, s.marked)
+	s.escaped, s.misfits, s.resuming = s.escaped[:0], s.misfits[:0], false
+	s.marks = simd.AppendPositions(s.marks[:0], data[:high], low, s.marked)
 	if s.charset.Leads != nil {
 		s.dropTrailBytes(from)
 	}
@@ -105,7 +113,7 @@ const (
 
 // row scans one row, or blank line, by the general rules. It reports false if there is no whole one.
 func (s *scanner) row() bool {
-	if !s.skipToPrefix() {
+	if s.pause.inRow = false; !s.skipToPrefix() {
 		return false
 	}
 	before, escapedBefore := s.place, len(s.escaped)
@@ -113,6 +121,9 @@ func (s *scanner) row() bool {
 		return false
 	}
 	count, end, lastIsBlank := 0, fieldEnd, false
+	if s.resuming {
+		count = s.resume()
+	}
 	for ; end == fieldEnd; count++ {
 		var f field
 		if f, end = s.nextField(); s.counted && end == lineEnd && count+1 < s.fields {
@@ -126,6 +137,7 @@ func (s *scanner) row() bool {
 	s.last.start, s.last.ending = before.at, end
 	switch {
 	case end == unknownEnd:
+		s.pause.inRow, s.pause.fields, s.pause.line, s.pause.escaped = true, count-1, s.line, s.escaped[escapedBefore:]
 		s.place, s.escaped = before, s.escaped[:escapedBefore]
 		return false
 	case end != unclosed && (count == s.fields || count == s.fields+1 && lastIsBlank):
@@ -141,7 +153,7 @@ func (s *scanner) row() bool {
 	return true
 }
 
-// skipToPrefix moves to the next line prefix. If there is none it moves past the lines that cannot hold its start.
+// skipToPrefix moves to the next line prefix. If there is none it moves past what cannot hold its start, and cuts no line terminator.
 func (s *scanner) skipToPrefix() (found bool) {
 	if len(s.prefix) == 0 {
 		return true
@@ -149,8 +161,10 @@ func (s *scanner) skipToPrefix() (found bool) {
 	rest := s.data[s.at:]
 	skip := bytes.Index(rest, s.prefix)
 	if found = skip >= 0; !found {
-		if skip = bytes.LastIndex(rest[:max(len(rest)-len(s.prefix), 0)], s.newline); skip < 0 {
-			return false
+		passed := rest[:max(len(rest)-len(s.prefix), 0)]
+		skip = max(len(passed)-len(s.newline), 0)
+		if last := bytes.LastIndex(passed, s.newline); last >= 0 && skip < last+len(s.newline) {
+			skip = last
 		}
 	}
 	s.at, s.line = s.at+skip, s.line+bytes.Count(rest[:skip], s.newline)
@@ -177,13 +191,17 @@ func (s *scanner) keep(f field, column int) {
 // nextField scans a field and moves past its terminator.
 func (s *scanner) nextField() (f field, end ending) {
 	data, from := s.data, s.at
-	for s.skipSpaces && from < len(data) && data[from] == ' ' {
-		from++
+	if s.resuming {
+		f, s.resuming = s.pause.field, false
+	} else {
+		for s.skipSpaces && from < len(data) && data[from] == ' ' {
+			from++
+		}
+		if f.quoted = from < len(data) && int(data[from]) == s.quote; f.quoted {
+			from++
+		}
+		f.Start = uint32(from)
 	}
-	if f.quoted = from < len(data) && int(data[from]) == s.quote; f.quoted {
-		from++
-	}
-	f.Start = uint32(from)
 	for ; s.mark < len(s.marks); s.mark++ {
 		p := int(s.marks[s.mark])
 		if p < from {
@@ -219,6 +237,7 @@ func (s *scanner) nextField() (f field, end ending) {
 	}
 	s.at, f.End, s.last.withCR = len(data), uint32(len(data)), false
 	if !s.final {
+		s.pause.field, s.pause.at = f, from
 		return f, unknownEnd
 	}
 	if f.quoted {

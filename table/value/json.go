@@ -22,11 +22,9 @@ var KindJSON = define("JSON", kind{class: ClassText, codec: func(Type) codec { r
 // JSON is the type of KindJSON.
 var JSON = Type{Kind: KindJSON}
 
-const maxJSONDepth = 100
-
 var (
 	notJSON     = &fault{loaderr.BadJSON, "Invalid JSON text", "expected one whole JSON value in UTF-8"}
-	jsonTooDeep = &fault{loaderr.BadJSON, "Invalid JSON text", fmt.Sprintf("it nests more than %d deep", maxJSONDepth)}
+	jsonTooDeep = &fault{loaderr.BadJSON, "Invalid JSON text", fmt.Sprintf("it nests more than %d deep", jsontext.MaxDepth)}
 )
 
 type document struct{}
@@ -40,24 +38,20 @@ func (document) key(dst, raw []byte) []byte { return appendExactKey(dst, raw) }
 func (c document) holds(raw []byte) bool { return parsesToItself(c, raw) }
 
 func (document) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
+	if jsontext.TooDeep(text) {
+		return nil, jsonTooDeep
+	}
 	if !json.Valid(text) || !utf8.Valid(text) {
 		return nil, notJSON
 	}
 	n := normaliser{rest: text}
-	dst = n.value(dst, 0)
-	if n.tooDeep {
-		return nil, jsonTooDeep
-	}
-	return dst, nil
+	return n.value(dst), nil
 }
 
 // A normaliser rewrites JSON that is known to be valid: one space after each
 // comma and colon, and keys ordered by length and then by bytes, the last of
 // equal keys winning.
-type normaliser struct {
-	rest    []byte
-	tooDeep bool
-}
+type normaliser struct{ rest []byte }
 
 // next skips to the next token and returns its first byte.
 func (n *normaliser) next() byte {
@@ -70,18 +64,17 @@ func (n *normaliser) take(size int) (token []byte) {
 	return token
 }
 
-func (n *normaliser) value(dst []byte, depth int) []byte {
+func (n *normaliser) value(dst []byte) []byte {
 	switch first := n.next(); first {
 	case '"':
 		return jsontext.AppendString(dst, n.text())
 	case '[', '{':
-		n.tooDeep = n.tooDeep || depth >= maxJSONDepth
 		dst = append(dst, n.take(1)...)
 		if first == '{' {
-			dst = n.members(dst, depth+1)
+			dst = n.members(dst)
 		}
 		for separator := ""; n.next() != ']' && n.next() != '}'; separator = ", " {
-			dst = n.value(append(dst, separator...), depth+1)
+			dst = n.value(append(dst, separator...))
 		}
 		return append(dst, n.take(1)...)
 	}
@@ -92,7 +85,7 @@ func (n *normaliser) value(dst []byte, depth int) []byte {
 	return appendJSONScalar(dst, n.take(end))
 }
 
-func (n *normaliser) members(dst []byte, depth int) []byte {
+func (n *normaliser) members(dst []byte) []byte {
 	type member struct {
 		key   string
 		value []byte
@@ -100,7 +93,7 @@ func (n *normaliser) members(dst []byte, depth int) []byte {
 	var all []member
 	for n.next() != '}' {
 		key := n.text()
-		all = append(all, member{key, n.value(nil, depth)})
+		all = append(all, member{key, n.value(nil)})
 	}
 	slices.Reverse(all)
 	slices.SortStableFunc(all, func(a, b member) int { return cmp.Or(len(a.key)-len(b.key), strings.Compare(a.key, b.key)) })

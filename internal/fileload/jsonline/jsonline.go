@@ -29,6 +29,22 @@ func Members(line []byte) (members []Member, ok bool) {
 	return members, true
 }
 
+// First returns the first member of an object, of which only the start need be
+// there. The value stands in for the real one: [] if that is nested, and else null.
+func First(start []byte) (m Member, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(start))
+	if brace, _ := decoder.Token(); brace != json.Delim('{') {
+		return m, false
+	}
+	token, _ := decoder.Token()
+	m.Key, ok = token.(string)
+	m.Value = json.RawMessage("null")
+	if token, _ = decoder.Token(); token == json.Delim('{') || token == json.Delim('[') {
+		m.Value = json.RawMessage("[]")
+	}
+	return m, ok
+}
+
 // String returns the text of a value that is a JSON string.
 func String(value []byte) (text string, ok bool) {
 	ok = bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &text) == nil

@@ -11,7 +11,7 @@ import (
 func (r *reading) shape(hints Hints) (*Shape, error) {
 	at := slices.IndexFunc(r.rows, func(row text.Row) bool { return filled(row) > 0 || row.Enclosed > 0 })
 	if at < 0 {
-		return nil, loaderr.New(loaderr.TooFewFields, "The first %d KiB hold no whole row: look for a quote that is not closed, or give --no-quotes or a lower --skip", text.HeadSize>>10)
+		return nil, loaderr.New(loaderr.TooFewFields, "The first %d KiB hold no whole row, and a header can be no longer: look for a quote that is not closed, or give --no-quotes or a lower --skip", text.HeadSize>>10)
 	}
 	s := &Shape{Format: r.format}
 	if s.Format.SkipEmptyRows = true; hints.NoHeader {
