@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
 )
@@ -37,15 +38,18 @@ func resolve(s Select, columns expr.Scope) (Select, error) {
 	}
 	r := resolver{columns: columns, names: expr.Scope{Oracle: columns.Oracle}}
 	for _, item := range s.Items {
-		if item.Expr != nil {
+		switch {
+		case item.Expr != nil:
 			r.items = append(r.items, item)
-			continue
-		}
-		if len(columns.Inputs) == 0 {
+		case len(columns.Inputs) == 0:
 			return s, loaderr.New(loaderr.NoColumns, "SELECT * needs a table")
+		default:
+			for _, in := range columns.Inputs {
+				r.items = append(r.items, Item{expr.Column(in.Name), in.Name})
+			}
 		}
-		for _, in := range columns.Inputs {
-			r.items = append(r.items, Item{expr.Column(in.Name), in.Name})
+		if len(r.items) > table.MaxColumns {
+			return s, loaderr.New(loaderr.TooManyColumns, "Too many columns in the result: the limit is %d", table.MaxColumns)
 		}
 	}
 	for _, item := range r.items {

@@ -92,7 +92,7 @@ func (p *parser) expression() *expr.Node { return p.above(0) }
 // above reads an expression whose operators all bind more tightly than floor.
 func (p *parser) above(floor int) *expr.Node {
 	if p.nesting++; p.nesting > maxNesting {
-		p.fail(fmt.Sprintf("an expression can be nested at most %d deep", maxNesting))
+		p.fail(tooDeep)
 	}
 	defer func() { p.nesting-- }()
 	left := p.prefixed()

@@ -33,11 +33,19 @@ const (
 
 const maxBatchSize = 65536
 
-var hintPattern = regexp.MustCompile(`(\w+)\s*(?:\(([^)]*)\))?`)
+// hintPattern takes a parenthesis that is never closed with all the rest, which keeps its time linear.
+var hintPattern = regexp.MustCompile(`(\w+)\s*(?:\(([^)]*)\)|\([^)]*$)?`)
+
+// maxHintsSize is the most bytes of all the hints of a statement.
+const maxHintsSize = 64 << 10
 
 // parseHints ignores the hints that it does not know, as OceanBase does.
 func parseHints(comments []string) (h Hints, _ error) {
-	for _, found := range hintPattern.FindAllStringSubmatch(strings.ToLower(strings.Join(comments, " ")), -1) {
+	all := strings.Join(comments, " ")
+	if len(all) > maxHintsSize {
+		return h, loaderr.New(loaderr.StatementTooLarge, "The hints of the statement are too long: the limit is %d KiB", maxHintsSize>>10)
+	}
+	for _, found := range hintPattern.FindAllStringSubmatch(strings.ToLower(all), -1) {
 		args := strings.Split(found[2], ",")
 		for i, arg := range args {
 			args[i] = strings.TrimSpace(arg)

@@ -20,6 +20,7 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table"
 )
 
 // The limits of a statement.
@@ -32,7 +33,12 @@ const (
 	maxNesting = 200
 	// maxOperators is the most operators of an expression, which bounds the height of its tree.
 	maxOperators = 5000
+	// maxItems is the most columns, partitions or other items of a list in the
+	// grammar, which takes more than a kilobyte for each until it has read them all.
+	maxItems = table.MaxOracleLeaves
 )
+
+var tooDeep = fmt.Sprintf("an expression can be nested at most %d deep", maxNesting)
 
 // A Dialect is the settings that change how text is read.
 type Dialect struct {
@@ -73,6 +79,9 @@ func Parse(text string, dialect Dialect) (*Parsed, error) {
 	}
 	p := &Parsed{text: text, dialect: dialect}
 	source := &statementLexer{scanner: scanner{Dialect: dialect, text: text}}
+	if len(text) > maxTokens && source.hasTooManyTokens() {
+		return nil, errTooLarge()
+	}
 	tokens, err := lexer.Upgrade(source)
 	if err != nil {
 		return nil, p.explain(err)
@@ -106,6 +115,7 @@ func expectEnd(tokens *lexer.PeekingLexer) error {
 }
 
 var grammar = sync.OnceValue(func() *participle.Parser[Statement] {
+	participle.MaxIterations = maxItems
 	return participle.MustBuild[Statement](participle.Lexer(lexicon{}), participle.CaseInsensitive("Ident"), participle.UseLookahead(0))
 })
 
@@ -135,9 +145,7 @@ func (l *statementLexer) Next() (lexer.Token, error) {
 		l.ended = true
 		return token, nil
 	}
-	if l.count++; l.count > maxTokens {
-		return lexer.Token{}, errTooLarge()
-	}
+	l.count++
 	token, err := l.scanner.Next()
 	switch {
 	case l.count == 1:
@@ -150,6 +158,16 @@ func (l *statementLexer) Next() (lexer.Token, error) {
 	}
 	l.afterTable = l.count > 1 && token.Type == identToken || token.Value == ")"
 	return token, err
+}
+
+// hasTooManyTokens looks ahead, and keeps no token.
+func (l *statementLexer) hasTooManyTokens() bool {
+	for ahead := *l; ahead.count <= maxTokens; {
+		if token, err := ahead.Next(); err != nil || token.EOF() {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *statementLexer) opensRow() bool {
@@ -184,6 +202,9 @@ func (p *Parsed) explain(err error) error {
 	var theirs participle.Error
 	switch {
 	case errors.As(err, &ours):
+	case errors.As(err, &theirs) && strings.HasPrefix(theirs.Message(), "too many iterations"):
+		return loaderr.New(loaderr.StatementTooLarge, "A list in the statement has more than %d items: a table or a result has at most %d columns, and a table %d partitions, or %d in Oracle mode",
+			maxItems, table.MaxColumns, table.MaxLeaves, table.MaxOracleLeaves)
 	case errors.As(err, &theirs):
 		ours = &mistake{theirs.Position().Offset, expectation(theirs.Message())}
 	default:

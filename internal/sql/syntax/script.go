@@ -6,6 +6,9 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unsafe"
+
+	"github.com/directload/directload/internal/column"
 )
 
 // A Script cuts a stream into statements, as the mysql client does. It reads no
@@ -60,7 +63,12 @@ func (s *Script) Next(dialect Dialect) (Piece, error) {
 	if len(s.text) <= MaxStatementSize {
 		s.text = bytes.TrimRight(s.text, " \t\r\n")
 	}
-	piece.Text = string(s.text)
+	if cap(s.text) > column.LargestKept {
+		// The buffer becomes the text, so that a long statement is not held twice.
+		piece.Text, s.text = unsafe.String(unsafe.SliceData(s.text), len(s.text)), nil
+	} else {
+		piece.Text = string(s.text)
+	}
 	return piece, nil
 }
 
@@ -187,7 +195,7 @@ func (s *Script) skipLine() string {
 
 func (s *Script) keep(c byte) {
 	if len(s.text) <= MaxStatementSize {
-		s.text = append(s.text, c)
+		s.text = append(column.GrowToward(s.text, 1, MaxStatementSize), c)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
+	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
 )
@@ -81,6 +83,9 @@ func (r *rowReader) readRow() (more bool, _ error) {
 	}
 	r.row = r.row[:0]
 	for token.Value != ")" {
+		if len(r.row) == table.MaxColumns {
+			return false, loaderr.New(loaderr.TooManyColumns, "Too many values in a row: the limit is %d columns", table.MaxColumns)
+		}
 		if token, err = r.readCell(); err != nil {
 			return false, err
 		}
@@ -159,7 +164,9 @@ func (l *cellLexer) Next() (lexer.Token, error) {
 		l.end = token
 		return lexer.EOFToken(token.Pos), err
 	case token.Value == "(":
-		l.depth++
+		if l.depth++; l.depth > maxNesting {
+			return token, mistakeAt(token.Pos.Offset, tooDeep)
+		}
 	case token.Value == ")":
 		l.depth--
 	}
