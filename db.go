@@ -98,6 +98,7 @@ func Open(dir string, options *Options) (*DB, error) {
 	}
 	db := &DB{engine: e}
 	e.area = spill.NewArea(db.workAreaSize(), disk.Sparing(o.FS), e.tempDir)
+	e.store.UseWorkArea(e.area)
 	return db, nil
 }
 

@@ -143,7 +143,7 @@ func (c Code) Error() string { return "error " + strconv.Itoa(int(c)) }
 // SQLState is the five-character state that goes with the number.
 func (c Code) SQLState() string {
 	switch c {
-	case NullValue, DuplicateKey:
+	case StillReferenced, NoParentRow, NullValue, DuplicateKey:
 		return "23000"
 	case TooFewFields, TooManyFields, Truncated:
 		return "01000"
@@ -189,7 +189,8 @@ func (c Code) SQLState() string {
 		return "25006"
 	case UnknownSavepoint, TooManyStatements:
 		return "42000"
-	case UnknownDatabase, Syntax, BadDefault, KeyTooLong, UnknownKeyColumn, BadLength, BadDelimiter,
+	case IndexRepeated, TooManyIndexes, UnknownIndex, ForeignKeyMismatch,
+		UnknownDatabase, Syntax, BadDefault, KeyTooLong, UnknownKeyColumn, BadLength, BadDelimiter,
 		BadName, ColumnRepeated, NoColumns, UnknownCharset, BadKeyType,
 		AccessDenied, SeveralKeys, NullableKey, BadVariableValue, LocalDisabled:
 		return "42000"

@@ -53,9 +53,7 @@ func (s *Store) Backup(ctx context.Context, dest string) (report BackupReport, e
 		return report, errors.Join(disk.Numbered(err), undo())
 	}
 	for _, h := range holdings {
-		if !h.kept {
-			report.Rows += h.rows
-		}
+		report.Rows += h.rows
 	}
 	report.Tables = len(c.tables)
 	return report, nil

@@ -35,22 +35,6 @@ func (n Name) folded() Name { return Name{n.Database.folded(), n.Database.Mode.F
 
 func (n Name) String() string { return n.Database.resolved().Name + "." + n.Table }
 
-// A run is a key range of its own, under an id that is never reused.
-type run struct {
-	ID uint64 `json:"id"`
-	// Logged runs have a key for each row. The newest run of a leaf, if logged, takes further rows.
-	Logged bool  `json:"logged,omitempty"`
-	Rows   int64 `json:"rows"`
-	Bytes  int64 `json:"bytes"`
-}
-
-// A leaf is the state of a last-level partition. It is replaced, never changed.
-type leaf struct {
-	Runs []run `json:"runs"`
-	// Rows counts the rows that a reader sees.
-	Rows int64 `json:"rows"`
-}
-
 // An entry is a table in one version of the catalog.
 type entry struct {
 	id       uint64
@@ -65,12 +49,12 @@ type entry struct {
 // runs returns all that the table names, kept ones too.
 func (e *entry) runs() (runs []run) {
 	for _, l := range e.leaves {
-		runs = append(runs, l.Runs...)
+		runs = append(runs, l.allRuns()...)
 	}
 	for _, load := range e.kept {
 		for _, l := range load.Before {
 			if l != nil {
-				runs = append(runs, l.Runs...)
+				runs = append(runs, l.allRuns()...)
 			}
 		}
 	}

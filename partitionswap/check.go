@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/directload/directload/internal/column"
@@ -39,9 +40,7 @@ func (s *Store) Check(ctx context.Context) (report CheckReport, _ error) {
 	checks := []func() error{s.seal.Verify, func() error { return snapshot.checkLabels(ctx) }}
 	for _, h := range holdings {
 		checks = append(checks, func() error { return h.check(ctx) })
-		if !h.kept {
-			report.Rows += h.rows
-		}
+		report.Rows += h.rows
 	}
 	files, err := s.files()
 	if err != nil {
@@ -75,23 +74,29 @@ func (s *Store) Check(ctx context.Context) (report CheckReport, _ error) {
 	return report, nil
 }
 
-// A holding is runs that are read as one: a leaf as it is, or as it was before a kept load.
+// A holding is runs that are read as one: a part of a leaf, as it is or as it was before a kept load.
 type holding struct {
 	*leafReader
+	leaf leaf
+	// rows counts those that a reader of the table sees.
 	rows int64
-	kept bool
 }
 
 // holdings covers every run of the catalog, in order of table.
 func (s *Snapshot) holdings(c *catalog) (all []holding) {
 	for _, e := range slices.SortedFunc(maps.Values(c.tables), func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
 		for i, l := range e.table.Leaves() {
-			all = append(all, holding{s.leafReader(e, i), e.leaves[i].Rows, false})
+			r := s.leafReader(e, i)
+			all = append(all, holding{r, e.leaves[i], e.leaves[i].Rows})
+			for _, index := range e.table.Indexes() {
+				all = append(all, holding{r.of(e.leaves[i], index.ID), e.leaves[i], 0})
+			}
 			for _, load := range e.kept {
 				if before := load.Before[l.Name]; before != nil {
-					r := s.leafReader(e, i)
-					r.runs = before.Runs
-					all = append(all, holding{r, before.Rows, true})
+					// It lacks the indexes that were added since.
+					for _, part := range append(slices.Sorted(maps.Keys(before.Indexes)), rowsPart) {
+						all = append(all, holding{r.of(*before, part), *before, 0})
+					}
 				}
 			}
 		}
@@ -110,8 +115,37 @@ func (h holding) check(ctx context.Context) error {
 		rows += int64(n)
 		return nil
 	}, nil)
-	if err == nil && rows != h.rows {
-		return h.damaged(fmt.Errorf("it has %d rows, and the catalog counts %d", rows, h.rows))
+	if counted := h.leaf.part(h.part).Rows; err == nil && rows != counted {
+		return h.damaged(fmt.Errorf("it has %d rows, and the catalog counts %d", rows, counted))
+	}
+	if err == nil && h.part != rowsPart {
+		return h.checkEntries(ctx)
+	}
+	return err
+}
+
+// checkEntries compares an index with the rows, by a sum of hashes of its entries.
+func (h holding) checkEntries(ctx context.Context) error {
+	maker, sum := h.entry.newEntryMaker(h.entry.index(h.part)), uint64(0)
+	rowsErr := h.of(h.leaf, rowsPart).merge(ctx, chunkRequest{mem: column.Pool, fields: maker.fields}, func(arrays []arrow.Array, rows int) error {
+		maker.reset(arrays)
+		for row := range rows {
+			sum += xxhash.Sum64(maker.entry(row))
+		}
+		return nil
+	}, nil)
+	if errors.Is(rowsErr, loaderr.Corrupt) {
+		return nil // The rows' own check reports it.
+	}
+	err := h.merge(ctx, chunkRequest{mem: column.Pool, fields: h.shape().Fields}, func(arrays []arrow.Array, rows int) error {
+		entries := column.Of(arrays[0])
+		for row := range rows {
+			sum -= xxhash.Sum64(entries.Bytes(row))
+		}
+		return nil
+	}, nil)
+	if err = cmp.Or(rowsErr, err); err == nil && sum != 0 {
+		return h.damaged(errors.New("the index does not agree with the rows"))
 	}
 	return err
 }
@@ -134,12 +168,16 @@ func (r *leafReader) chunks(ctx context.Context, source run, q chunkRequest, f f
 }
 
 func (r *leafReader) checkRun(ctx context.Context, source run) error {
-	t, shape := r.entry.table, r.entry.shape
+	t, shape := r.entry.table, r.shape()
 	router, encoder := t.NewRouter(), shape.NewKeyEncoder()
 	var rows int64
 	var previous []byte
 	err := r.chunks(ctx, source, chunkRequest{mem: column.Pool, fields: shape.Fields}, func(c *chunk) error {
-		keys, leaves := encoder.Encode(shape.KeyOf(c.arrays)), router.Route(column.Pool, c.arrays, c.rows)
+		keys := encoder.Encode(shape.KeyOf(c.arrays))
+		var leaves []int32
+		if r.part == rowsPart {
+			leaves = router.Route(column.Pool, c.arrays, c.rows)
+		}
 		for row := range c.rows {
 			key, fault := keys.At(row), ""
 			switch {
@@ -147,7 +185,7 @@ func (r *leafReader) checkRun(ctx context.Context, source run) error {
 				fault = "is out of order"
 			case source.Logged && !bytes.Equal(key, c.keys.At(row)), !source.Logged && row == c.rows-1 && !bytes.Equal(key, c.resume[:len(c.resume)-1]):
 				fault = "is stored under another key"
-			case int(leaves[row]) != r.index:
+			case leaves != nil && int(leaves[row]) != r.index && (c.dead == nil || !c.dead[row]):
 				fault = "belongs in another partition"
 			}
 			if rows, previous = rows+1, append(previous[:0], key...); fault != "" {
@@ -165,7 +203,7 @@ func (r *leafReader) checkRun(ctx context.Context, source run) error {
 
 func (r *leafReader) checkNulls(c *chunk) error {
 	for i, def := range r.entry.table.Columns() {
-		for row := 0; def.NotNull && c.arrays[i].NullN() > 0 && row < c.rows; row++ {
+		for row := 0; r.part == rowsPart && def.NotNull && c.arrays[i].NullN() > 0 && row < c.rows; row++ {
 			if c.arrays[i].IsNull(row) && (c.dead == nil || !c.dead[row]) {
 				return r.damaged(fmt.Errorf("column %s is NOT NULL and holds a NULL", loaderr.Quote(def.Name)))
 			}

@@ -59,7 +59,10 @@ func (r *leafReader) named(err error) error {
 func (r *leafReader) place() string {
 	place := loaderr.Quote(r.entry.name().String())
 	if name := r.entry.table.Leaves()[r.index].Name; name != "" {
-		return fmt.Sprintf("%s (partition %s)", place, loaderr.Quote(name))
+		place = fmt.Sprintf("%s (partition %s)", place, loaderr.Quote(name))
+	}
+	if r.part != rowsPart {
+		place = fmt.Sprintf("%s (index %s)", place, loaderr.Quote(r.entry.index(r.part).Name))
 	}
 	return place
 }

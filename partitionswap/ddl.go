@@ -21,20 +21,25 @@ func (s *Store) CreateTable(ctx context.Context, d Database, def table.Definitio
 			return err
 		}
 		c.lastTable++
-		c.tables[d.Table(def.Name).folded()] = newEntry(c.lastTable, d, t)
-		return nil
+		e := newEntry(c.lastTable, d, t)
+		c.tables[e.name().folded()] = e
+		return c.checkReferences(ctx, e, nil)
 	})
 }
 
 // locked runs f while it holds the targets, waiting until ctx ends for their writers.
-func (s *Store) locked(ctx context.Context, targets []target, f func(entries []*entry) error) error {
+func (s *Store) locked(ctx context.Context, targets []target, f func(tables []state) error) error {
 	tx := s.BeginTx()
 	defer tx.Rollback()
 	entries, err := tx.lock(ctx, targets...)
 	if err != nil {
 		return err
 	}
-	return f(entries)
+	tables := make([]state, len(entries))
+	for i, e := range entries {
+		tables[i] = state{e, tx}
+	}
+	return f(tables)
 }
 
 // DropTables removes tables and their rows, all or none. Open snapshots keep them.
@@ -47,10 +52,15 @@ func (s *Store) drop(ctx context.Context, names []Name, then func(*catalog) erro
 	for i, name := range names {
 		targets[i].name = name
 	}
-	return s.locked(ctx, targets, func([]*entry) error {
+	return s.locked(ctx, targets, func([]state) error {
 		return s.commit(func(c *catalog) error {
 			for _, name := range names {
 				delete(c.tables, name.folded())
+			}
+			for _, name := range names {
+				if err := c.checkDropped(ctx, name); err != nil {
+					return err
+				}
 			}
 			return then(c)
 		})

@@ -11,7 +11,6 @@ import (
 
 	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/internal/telemetry"
-	"github.com/directload/directload/table"
 )
 
 // A stretch is the runs of a leaf from one index up to another.
@@ -53,54 +52,67 @@ func (l leaf) due() (best stretch) {
 // reads are at their fastest and replaced rows and dropped columns take no space.
 // Swaps fold by themselves as often as is needed to keep reads bounded.
 func (s *Store) Fold(ctx context.Context, name Name, partitions ...string) error {
-	return s.locked(ctx, []target{{name, partitions}}, func(entries []*entry) error {
-		e, stretches := entries[0], map[int]stretch{}
+	return s.locked(ctx, []target{{name: name, partitions: partitions, keepsRows: true}}, func(tables []state) error {
+		e := tables[0].entry
 		leaves, _ := e.table.LeavesOf(partitions...) // Locking has checked the names.
-		for _, i := range leaves {
-			runs := e.leaves[i].Runs
-			if len(runs) > 1 || len(runs) == 1 && (runs[0].Logged || e.table.HasDroppedColumns()) {
-				stretches[i] = stretch{0, len(runs)}
+		return s.fold(ctx, e, leaves, func(part uint32, l leaf) (all stretch) {
+			if len(l.Runs) > 1 || len(l.Runs) == 1 && (l.Runs[0].Logged || part == rowsPart && e.table.HasDroppedColumns()) {
+				all.to = len(l.Runs)
 			}
-		}
-		return s.fold(ctx, e, stretches)
+			return all
+		})
 	})
 }
 
 // foldDue follows a commit, whose locks are still held. That commit stands whatever happens here.
 func (s *Store) foldDue(ctx context.Context, changed map[Name]map[int]leaf) {
 	for name, leaves := range changed {
-		e, stretches := s.readers.catalog().tables[name], map[int]stretch{}
-		for i, l := range leaves {
-			if due := l.due(); due.to > 0 {
-				stretches[i] = due
-			}
-		}
-		if err := s.fold(ctx, e, stretches); err != nil {
+		e := s.readers.catalog().tables[name]
+		if err := s.fold(ctx, e, indexesOf(leaves), func(_ uint32, l leaf) stretch { return l.due() }); err != nil {
 			s.options.Logger.WarnContext(ctx, "folding is left to the next write", "table", e.name().String(), "error", err)
 		}
 	}
 }
 
-func (s *Store) fold(ctx context.Context, e *entry, stretches map[int]stretch) (err error) {
+// fold merges the chosen runs of each part of some leaves. A part's fold changes nothing that a reader sees, so each commits alone.
+func (s *Store) fold(ctx context.Context, e *entry, leaves []int, choose func(part uint32, l leaf) stretch) error {
+	for _, part := range e.parts() {
+		stretches := map[int]stretch{}
+		for _, i := range leaves {
+			if chosen := choose(part, e.leaves[i].part(part)); chosen.to > 0 {
+				stretches[i] = chosen
+			}
+		}
+		if err := s.foldPart(ctx, e, part, stretches); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) foldPart(ctx context.Context, e *entry, part uint32, stretches map[int]stretch) (err error) {
 	if len(stretches) == 0 {
 		return nil
 	}
 	ctx, span := telemetry.Start(ctx, "fold")
 	defer func() { telemetry.End(span, err) }()
-	folded, err := s.rewrite(ctx, e, e.table, stretches)
+	folded, err := s.rewrite(ctx, e, part, e.shapeOf(part), stretches)
 	if err != nil {
 		return err
 	}
 	return s.commit(func(c *catalog) error {
 		name := e.name().folded()
+		for i, l := range folded {
+			folded[i] = c.tables[name].leaves[i].withPart(part, l)
+		}
 		c.tables[name] = c.tables[name].withLeaves(folded)
 		return nil
 	})
 }
 
-// rewrite merges stretches of locked leaves into new runs, stored as table as
-// stores its columns, and returns the leaves as they would then be.
-func (s *Store) rewrite(ctx context.Context, e *entry, as *table.Table, stretches map[int]stretch) (_ map[int]leaf, err error) {
+// rewrite merges stretches of one part of locked leaves into new runs of a
+// shape, and returns those parts as they would then be.
+func (s *Store) rewrite(ctx context.Context, e *entry, part uint32, as *rowgroup.Shape, stretches map[int]stretch) (_ map[int]leaf, err error) {
 	leaves := slices.Sorted(maps.Keys(stretches))
 	firstRun, err := s.reserveRuns(len(leaves))
 	if err != nil {
@@ -113,11 +125,11 @@ func (s *Store) rewrite(ctx context.Context, e *entry, as *table.Table, stretche
 		files := rowgroup.NewFiles(s.tables, s.dir.tempFile)
 		defer func() { err = cmp.Or(err, files.Remove()) }()
 		working.Go(func() (err error) {
-			f := newFolder(e, as, files)
+			f := newFolder(e.shapeOf(part), as, files)
 			// A worker takes adjacent runs, since ingested files must not overlap.
 			for i := w * len(leaves) / workers; i < (w+1)*len(leaves)/workers; i++ {
 				at := stretches[leaves[i]]
-				source := &leafReader{entry: e, index: leaves[i], runs: e.leaves[leaves[i]].Runs[at.from:at.to], use: s.use}
+				source := &leafReader{entry: e, index: leaves[i], part: part, runs: e.leaves[leaves[i]].part(part).Runs[at.from:at.to], use: s.use}
 				if runs[i], err = f.fold(workCtx, source, firstRun+uint64(i), at.from > 0); err != nil {
 					return err
 				}
@@ -136,8 +148,8 @@ func (s *Store) rewrite(ctx context.Context, e *entry, as *table.Table, stretche
 	}
 	rewritten := map[int]leaf{}
 	for i, index := range leaves {
-		l, at := e.leaves[index], stretches[index]
-		rewritten[index] = leaf{slices.Concat(l.Runs[:at.from], runs[i:i+int(min(runs[i].Rows, 1))], l.Runs[at.to:]), l.Rows}
+		l, at := e.leaves[index].part(part), stretches[index]
+		rewritten[index] = leaf{Runs: slices.Concat(l.Runs[:at.from], runs[i:i+int(min(runs[i].Rows, 1))], l.Runs[at.to:]), Rows: l.Rows}
 	}
 	return rewritten, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
-	"github.com/directload/directload/table"
 )
 
 // A folder writes merged runs. A row group that no other run reaches into is copied as it is stored.
@@ -25,8 +24,8 @@ type folder struct {
 	rows, weight int
 }
 
-func newFolder(from *entry, as *table.Table, files *rowgroup.Files) *folder {
-	return &folder{shape: from.shape, encoder: rowgroup.ShapeOf(as).NewEncoder(), files: files, sameShape: as == from.table}
+func newFolder(from, as *rowgroup.Shape, files *rowgroup.Files) *folder {
+	return &folder{shape: from, encoder: as.NewEncoder(), files: files, sameShape: as == from}
 }
 
 // fold writes the rows of source as one run. Tombstones are kept if there are older runs for them to hide rows of.

@@ -3,15 +3,13 @@ package partitionswap
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2"
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/internal/telemetry"
-	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
 )
 
@@ -27,13 +25,18 @@ type Hidden struct {
 	// ownsTx is set if the swap commits.
 	ownsTx bool
 	leaves []int
+	// unchecked is set by WithoutForeignKeyChecks.
+	unchecked bool
 
 	mu    sync.Mutex
 	entry *entry
 	// clears is set by Clear, and clearsWritten by that or by ClearWritten.
 	clears, clearsWritten bool
-	write                 *Write
-	ended                 bool
+	// The removal lies beneath the write, and the indexes follow from both.
+	removal       *layer
+	write         *Write
+	indexes       []*layer
+	sealed, ended bool
 }
 
 // Begin locks the named partitions of a table, or all of them, waiting until
@@ -52,16 +55,19 @@ func (s *Store) Begin(ctx context.Context, name Name, partitions ...string) (*Hi
 // Begin is Store.Begin for one write of the transaction. Swap adds the write to
 // the transaction, and Abort drops that write alone. End it before the next.
 func (tx *Tx) Begin(ctx context.Context, name Name, partitions ...string) (*Hidden, error) {
-	entries, err := tx.lock(ctx, target{name, partitions})
+	entries, err := tx.lock(ctx, target{name: name, partitions: partitions})
 	if err != nil {
 		return nil, err
 	}
 	leaves, err := entries[0].table.LeavesOf(partitions...)
-	return &Hidden{tx: tx, entry: entries[0], leaves: leaves}, err
+	return &Hidden{tx: tx, entry: entries[0], leaves: leaves, unchecked: unchecked(ctx)}, err
 }
 
 // Table returns the table's definition.
 func (h *Hidden) Table() *table.Table { return h.entry.table }
+
+// LimitWorkers lowers how many goroutines build indexes and check constraints.
+func (h *Hidden) LimitWorkers(n int) { h.tx.workers = n }
 
 // Holds reports whether a leaf is among those that were locked.
 func (h *Hidden) Holds(leaf int) bool {
@@ -79,29 +85,80 @@ func (h *Hidden) ClearWritten() error { return h.clear(false) }
 func (h *Hidden) clear(all bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.ended {
-		return errHiddenEnded
-	}
-	if h.write != nil {
-		return errors.New("the hidden table has a sink already: call Clear first")
+	if err := h.unwritten("Clear"); err != nil {
+		return err
 	}
 	h.clears, h.clearsWritten = all, true
 	return nil
 }
 
-// base returns what a leaf's written rows are added to.
+// unwritten admits a call that must come before the sink's.
+func (h *Hidden) unwritten(call string) error {
+	if h.sealed = false; h.ended {
+		return errHiddenEnded
+	}
+	if h.write != nil {
+		return fmt.Errorf("the hidden table has a sink already, and %s comes before that: swap or abort it, and call Begin again for another load", call)
+	}
+	return nil
+}
+
+// cleared reports whether the swap drops all that a locked leaf holds now.
+func (h *Hidden) cleared(i int) bool {
+	return h.clears || h.clearsWritten && h.write != nil && h.write.covers(i)
+}
+
+// base returns what a locked leaf's new runs are laid over.
 func (h *Hidden) base(i int) leaf {
-	if h.clearsWritten {
+	if h.cleared(i) {
 		return leaf{}
 	}
 	return h.entry.leaves[i]
+}
+
+// beneathWrite returns a leaf as a row that is written to it finds it.
+func (h *Hidden) beneathWrite(i int) leaf {
+	l := h.entry.leaves[i]
+	if h.clearsWritten {
+		return leaf{}
+	}
+	if h.removal != nil && h.removal.covers(i) {
+		l.Runs = append(slices.Clip(l.Runs), run{ID: h.removal.run(i), Logged: h.removal.logged, unwritten: h.removal.readable})
+	}
+	return l
+}
+
+// layers returns all that has been written, lowest first.
+func (h *Hidden) layers() (layers []*layer) {
+	if h.removal != nil {
+		layers = append(layers, h.removal)
+	}
+	if h.write != nil {
+		layers = append(layers, h.write.layer)
+	}
+	return append(layers, h.indexes...)
+}
+
+func (h *Hidden) drop(layers []*layer) {
+	for _, l := range layers {
+		h.tx.store.retire(l.created)
+	}
+}
+
+func (h *Hidden) flush() error {
+	for _, l := range h.layers() {
+		if err := l.flush(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Rows returns how many rows the partitions that the swap changes have now, and will have after it.
 func (h *Hidden) Rows() (before, after int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for i, l := range h.result() {
+	for i, l := range h.result(false) {
 		before, after = before+h.entry.leaves[i].Rows, after+l.Rows
 	}
 	return before, after
@@ -123,39 +180,27 @@ func (h *Hidden) complete() error {
 func (h *Hidden) Snapshot() (*Snapshot, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := h.complete(); err != nil {
+	if err := h.seal(context.Background()); err != nil {
 		return nil, err
 	}
-	if h.write != nil {
-		if err := h.write.flush(); err != nil {
-			return nil, err
-		}
+	if err := h.flush(); err != nil {
+		return nil, err
 	}
 	s := h.tx.Snapshot()
-	s.overlay(h.entry.name(), h.result(), h.tx)
+	s.overlay(h.entry.name(), h.result(true), h.tx)
 	return s, nil
 }
 
 // result returns the leaves that the swap changes.
-func (h *Hidden) result() map[int]leaf {
+func (h *Hidden) result(publishing bool) map[int]leaf {
 	result := map[int]leaf{}
 	for _, i := range h.leaves {
 		if h.clears {
 			result[i] = leaf{}
 		}
 	}
-	if h.write == nil {
-		return result
-	}
-	for _, w := range h.write.written {
-		l := h.base(w.Leaf)
-		r := run{ID: h.write.firstRun + uint64(w.Leaf), Logged: h.write.logged, Rows: w.Rows, Bytes: w.Bytes}
-		runs := slices.Clone(l.Runs)
-		// Rows that are still in memory join the newest run, if that takes rows.
-		if last := len(runs) - 1; r.Logged && !h.write.flushed && last >= 0 && runs[last].Logged {
-			r.ID, r.Rows, r.Bytes, runs = runs[last].ID, r.Rows+runs[last].Rows, r.Bytes+runs[last].Bytes, runs[:last]
-		}
-		result[w.Leaf] = leaf{append(runs, r), l.Rows + w.Rows - w.Replaces}
+	for _, l := range h.layers() {
+		l.layOver(result, h.base, publishing)
 	}
 	return result
 }
@@ -170,50 +215,28 @@ func (h *Hidden) Swap(ctx context.Context) (err error) {
 	defer func() { telemetry.End(span, err) }()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := h.complete(); err != nil {
+	if err := h.seal(ctx); err != nil {
 		return err
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
 	// Rows that joined a kept run could not be taken out of it again.
-	if h.write != nil && h.tx.keepFor > 0 {
-		if err := h.write.flush(); err != nil {
+	if h.tx.keepFor > 0 {
+		if err := h.flush(); err != nil {
 			return err
 		}
 	}
-	result := h.result()
+	result := h.result(true)
 	span.SetAttributes(attribute.Int("directload.partitions", len(result)))
-	if h.write != nil {
-		if err := h.tx.takeRows(h.write, result); err != nil {
-			return err
-		}
+	if err := h.tx.takeRows(h.layers()); err != nil {
+		return err
 	}
 	h.tx.record(h.entry.name(), result)
 	if h.ended = true; h.ownsTx {
 		return h.tx.commit(ctx, h.entry.id)
 	}
 	return nil
-}
-
-// takeRows makes the transaction answer for a write's runs, and for its rows that are still in memory.
-func (tx *Tx) takeRows(w *Write, result map[int]leaf) error {
-	return tx.store.use(func(db *pebble.DB) error {
-		if len(w.rows) > 0 && tx.rows == nil {
-			tx.rows = db.NewIndexedBatch()
-		} else if most := tx.store.options.MaxTxSize; len(w.rows) > 0 && int64(tx.rows.Len()+w.size) > most {
-			return loaderr.New(loaderr.TxTooLarge, "The transaction holds more than %d MiB of rows: commit more often, or use LOAD DATA", most>>20)
-		}
-		for _, row := range w.rows {
-			runs := result[row.leaf].Runs
-			if err := tx.rows.Set(rowgroup.LoggedRows.Key(runs[len(runs)-1].ID, row.key), row.value, nil); err != nil {
-				tx.Rollback()
-				return err
-			}
-		}
-		tx.created = append(tx.created, w.created...)
-		return nil
-	})
 }
 
 // Abort drops the hidden table's rows and releases the locks. After Swap it does nothing.
@@ -223,9 +246,8 @@ func (h *Hidden) Abort() {
 	if h.ended {
 		return
 	}
-	if h.ended = true; h.write != nil {
-		h.tx.store.retire(h.write.created)
-	}
+	h.ended = true
+	h.drop(h.layers())
 	if h.ownsTx {
 		h.tx.Rollback()
 	}

@@ -20,11 +20,22 @@ import (
 type leafReader struct {
 	entry *entry
 	index int
-	runs  []run
-	use   func(f func(db *pebble.DB) error) error
+	// part is rowsPart, or the id of the index that is read.
+	part uint32
+	runs []run
+	use  func(f func(db *pebble.DB) error) error
 	// logged is where logged runs are read; nil is the database as it is now.
 	// Loaded runs never change, and are always read there.
 	logged pebble.Reader
+}
+
+func (r *leafReader) shape() *rowgroup.Shape { return r.entry.shapeOf(r.part) }
+
+// of returns a reader of one part of the leaf, as it is or was.
+func (r *leafReader) of(l leaf, part uint32) *leafReader {
+	other := *r
+	other.part, other.runs = part, l.part(part).Runs
+	return &other
 }
 
 // readOwn is for a leaf that the reader's transaction has locked, and so nobody else changes.
@@ -35,12 +46,14 @@ func (r *leafReader) readOwn(pending *pebble.Batch) {
 }
 
 // iterate lends f an iterator over one run's keys in a space.
-func (r *leafReader) iterate(db *pebble.DB, space rowgroup.Space, id uint64, f func(iter *pebble.Iterator) error) error {
+func (r *leafReader) iterate(db *pebble.DB, space rowgroup.Space, source run, f func(iter *pebble.Iterator) error) error {
 	var from pebble.Reader = db
-	if space == rowgroup.LoggedRows && r.logged != nil {
+	if source.unwritten != nil {
+		from = source.unwritten
+	} else if source.Logged && r.logged != nil {
 		from = r.logged
 	}
-	return r.named(readRange(from, space.Key(id, nil), space.Key(id+1, nil), f))
+	return r.named(readRange(from, space.Key(source.ID, nil), space.Key(source.ID+1, nil), f))
 }
 
 // A chunk is adjacent rows of one run.
@@ -69,17 +82,24 @@ type chunkRequest struct {
 	low, high []byte
 	// encoder gives the chunk its keys. It may be nil if no bound cuts a group.
 	encoder *value.KeyEncoder
+	// aligned promises that the bounds cut no group of a leaf's only run.
+	aligned bool
+	// only, if set, stands for bounds: it holds, in order, the prefixes of the keys to read.
+	only *value.Keys
 	// deferred leaves groups as they are stored, and withDead reads tombstones as rows.
 	deferred, withDead bool
 }
 
 // read returns the first chunk of a run that the request covers. It may have no rows.
 func (r *leafReader) read(source run, q chunkRequest) (c chunk, err error) {
+	if q.only != nil && !q.skipToWanted() {
+		return c, nil
+	}
 	err = r.use(func(db *pebble.DB) error {
 		if source.Logged {
-			return r.iterate(db, rowgroup.LoggedRows, source.ID, func(iter *pebble.Iterator) error { return c.readRows(iter, source.ID, q) })
+			return r.iterate(db, rowgroup.LoggedRows, source, func(iter *pebble.Iterator) error { return c.readRows(iter, source.ID, q) })
 		}
-		return r.iterate(db, rowgroup.GroupKeys, source.ID, func(iter *pebble.Iterator) error {
+		return r.iterate(db, rowgroup.GroupKeys, source, func(iter *pebble.Iterator) error {
 			if !iter.SeekGE(rowgroup.GroupKeys.Key(source.ID, q.low)) {
 				return nil
 			}
@@ -88,6 +108,9 @@ func (r *leafReader) read(source run, q chunkRequest) (c chunk, err error) {
 	})
 	if err != nil {
 		c.release()
+	}
+	if q.only != nil {
+		c.keepWanted(q)
 	}
 	if q.withDead || !slices.Contains(c.dead, true) {
 		c.dead = nil
@@ -125,12 +148,12 @@ func (r *leafReader) readGroup(db *pebble.DB, c *chunk, id uint64, lastKey, stor
 	}
 	from, to := 0, keys.Rows
 	if q.encoder != nil {
-		if from, to, err = c.readKeys(keys, r.entry.shape.Key, q); err != nil {
+		if from, to, err = c.readKeys(keys, r.shape().Key, q); err != nil {
 			return err
 		}
 	}
-	if q.high == nil || bytes.Compare(lastKey, q.high) < 0 {
-		c.resume = append(slices.Clone(lastKey), 0)
+	if resume := append(slices.Clone(lastKey), 0); q.high == nil || bytes.Compare(resume, q.high) < 0 {
+		c.resume = resume
 	}
 	if c.rows = to - from; c.rows == 0 {
 		return nil
@@ -147,7 +170,7 @@ func (r *leafReader) readGroup(db *pebble.DB, c *chunk, id uint64, lastKey, stor
 	if !q.deferred && !slices.ContainsFunc(q.fields, func(f rowgroup.Field) bool { return !keys.Has(f.ID) }) {
 		return c.decode(q, keys, keys, from, to)
 	}
-	return r.iterate(db, rowgroup.GroupColumns, id, func(iter *pebble.Iterator) error {
+	return r.iterate(db, rowgroup.GroupColumns, run{ID: id}, func(iter *pebble.Iterator) error {
 		if key := rowgroup.GroupColumns.Key(id, lastKey); !iter.SeekGE(key) || !bytes.Equal(iter.Key(), key) {
 			return rowgroup.ErrDamaged
 		}
@@ -203,6 +226,13 @@ func (c *chunk) readKeys(section rowgroup.Section, fields []rowgroup.Field, q ch
 	keys := q.encoder.Encode(arrays)
 	if from, to = firstFrom(keys, 0, q.low), section.Rows; q.high != nil {
 		to = firstFrom(keys, from, q.high)
+	}
+	if q.only != nil {
+		if rows := wantedRows(keys, *q.only); len(rows) > 0 {
+			from, to = max(from, int(rows[0])), int(rows[len(rows)-1])+1
+		} else {
+			to = from
+		}
 	}
 	c.keys = value.Keys{Data: keys.Data, Offsets: keys.Offsets[from : to+1]}
 	return from, to, nil

@@ -10,27 +10,41 @@ import (
 	"github.com/directload/directload/loaderr"
 )
 
-// A lockSet is leaves of tables: for each table's id, a bit for each leaf.
-// Changing a table's leaves takes all of them, so the bits keep their meaning.
-type lockSet map[uint64]*big.Int
+// A lockSet is locks by the id of their table.
+type lockSet map[uint64]*tableLock
+
+type tableLock struct {
+	// leaves has a bit for each leaf that is held exclusively. Changing a table's
+	// leaves takes all of them, so the bits keep their meaning.
+	leaves big.Int
+	// shared keeps others from writing any leaf.
+	shared bool
+}
 
 func (s lockSet) overlaps(t lockSet) bool {
-	for id, leaves := range s {
-		if other := t[id]; other != nil && new(big.Int).And(leaves, other).Sign() != 0 {
+	for id, a := range s {
+		if b := t[id]; b != nil && (a.shared && b.leaves.Sign() != 0 || b.shared && a.leaves.Sign() != 0 || new(big.Int).And(&a.leaves, &b.leaves).Sign() != 0) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s lockSet) add(id uint64, leaves []int) {
+func (s lockSet) of(id uint64) *tableLock {
 	if s[id] == nil {
-		s[id] = new(big.Int)
+		s[id] = &tableLock{}
 	}
+	return s[id]
+}
+
+func (s lockSet) add(id uint64, leaves []int) {
+	bits := &s.of(id).leaves
 	for _, leaf := range slices.Backward(leaves) {
-		s[id].SetBit(s[id], leaf, 1)
+		bits.SetBit(bits, leaf, 1)
 	}
 }
+
+func (s lockSet) share(id uint64) { s.of(id).shared = true }
 
 // A lockTable gives transactions their leaves, in the order that they asked.
 type lockTable struct {
@@ -80,9 +94,10 @@ func (t *lockTable) acquire(ctx context.Context, tx *Tx, wants lockSet) error {
 	if t.held == nil {
 		t.held = map[*Tx]lockSet{}
 	}
-	for id, leaves := range t.held[tx] {
-		wants.add(id, nil)
-		wants[id].Or(wants[id], leaves)
+	for id, held := range t.held[tx] {
+		l := wants.of(id)
+		l.leaves.Or(&l.leaves, &held.leaves)
+		l.shared = l.shared || held.shared
 	}
 	t.held[tx] = wants
 	return nil
@@ -118,6 +133,12 @@ func (t *lockTable) waitsFor(request *lockRequest, target *Tx, seen map[*Tx]bool
 		}
 	}
 	return false
+}
+
+func (t *lockTable) holdsAny(tx *Tx, id uint64) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.held[tx][id] != nil
 }
 
 func (t *lockTable) release(tx *Tx) {

@@ -44,8 +44,8 @@ func (r *leafReader) merge(ctx context.Context, q chunkRequest, take func(arrays
 	}
 	for i := range all {
 		all[i] = cursor{chunk: chunk{resume: append([]byte{}, q.low...)}, run: i, request: q, view: -1}
-		if m.spent = append(m.spent, &all[i]); len(all) > 1 || q.low != nil || q.high != nil {
-			all[i].request.encoder = r.entry.shape.NewKeyEncoder()
+		if m.spent = append(m.spent, &all[i]); len(all) > 1 || q.only != nil || !q.aligned && (q.low != nil || q.high != nil) {
+			all[i].request.encoder = r.shape().NewKeyEncoder()
 		}
 		defer all[i].release()
 	}

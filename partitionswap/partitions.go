@@ -82,8 +82,8 @@ func (s *Store) Exchange(ctx context.Context, name Name, partition string, with 
 	if snapshot.Close(); err == nil && t.Leaves()[0].Name == "" {
 		return notPartitioned(t)
 	}
-	return s.locked(ctx, []target{{name, []string{partition}}, {name: with}}, func(entries []*entry) error {
-		parted, plain := entries[0], entries[1]
+	return s.locked(ctx, []target{{name: name, partitions: []string{partition}}, {name: with}}, func(tables []state) error {
+		parted, plain := tables[0], tables[1]
 		leaves, _ := parted.table.LeavesOf(partition) // Locking has checked the name.
 		at := leaves[0]
 		switch {
@@ -97,16 +97,20 @@ func (s *Store) Exchange(ctx context.Context, name Name, partition string, with 
 		if err := s.checkBelonging(ctx, with, parted.table, at); err != nil {
 			return err
 		}
-		incoming, inErr := s.storedAs(ctx, plain, 0, parted.table)
-		outgoing, outErr := s.storedAs(ctx, parted, at, plain.table)
+		incoming, inErr := parted.take(ctx, at, plain, 0)
+		outgoing, outErr := plain.take(ctx, 0, parted, at)
 		if err := cmp.Or(inErr, outErr); err != nil {
 			return err
 		}
-		return s.commit(func(c *catalog) error {
-			c.tables[name.folded()] = c.tables[name.folded()].written(map[int]leaf{at: incoming}, nil)
-			c.tables[with.folded()] = c.tables[with.folded()].written(map[int]leaf{0: outgoing}, nil)
-			return nil
-		})
+		// One of the two may be the other's parent, so both change before either is checked.
+		parted.tx.record(name, incoming)
+		parted.tx.record(with, outgoing)
+		for _, c := range []change{parted.replacement(ctx, incoming), plain.replacement(ctx, outgoing)} {
+			if err := c.verify(ctx); err != nil {
+				return err
+			}
+		}
+		return parted.tx.commit(ctx, 0)
 	})
 }
 
@@ -116,15 +120,19 @@ func definedAlike(a, b *table.Table) bool {
 	})
 }
 
-// storedAs returns a leaf for another table to take. It is rewritten only if
-// the two came by their columns through different additions and drops.
-func (s *Store) storedAs(ctx context.Context, e *entry, i int, as *table.Table) (leaf, error) {
-	if e.table.Definition().LastColumnID == as.Definition().LastColumnID &&
-		slices.EqualFunc(e.table.Columns(), as.Columns(), func(x, y table.Column) bool { return x.ID == y.ID && x.Added == y.Added && x.Initial == y.Initial }) {
-		return e.leaves[i], nil
+// take returns leaf i as it would be with the rows of another table's leaf, and all its indexes. The
+// rows are rewritten only if the two tables came by their columns through different additions and drops.
+func (st state) take(ctx context.Context, i int, from state, at int) (map[int]leaf, error) {
+	l := from.leaves[at].indexedAs(from.table, st.table, func(a, b int) bool { return a == b })
+	if from.table.Definition().LastColumnID != st.table.Definition().LastColumnID ||
+		!slices.EqualFunc(from.table.Columns(), st.table.Columns(), func(x, y table.Column) bool { return x.ID == y.ID && x.Added == y.Added && x.Initial == y.Initial }) {
+		rewritten, err := st.tx.store.rewrite(ctx, from.entry, rowsPart, st.shape, map[int]stretch{at: {0, len(l.Runs)}})
+		if err != nil {
+			return nil, err
+		}
+		l, st.tx.created = l.withPart(rowsPart, rewritten[at]), append(st.tx.created, rewritten[at].Runs...)
 	}
-	rewritten, err := s.rewrite(ctx, e, as, map[int]stretch{i: {0, len(e.leaves[i].Runs)}})
-	return rewritten[i], err
+	return st.with(map[int]leaf{i: l}).indexAll(ctx, []int{i})
 }
 
 // checkBelonging checks that all rows of a table belong in one leaf of another.

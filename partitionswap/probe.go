@@ -16,18 +16,22 @@ import (
 // Several goroutines may call it at once.
 func (h *Hidden) Stored(leaf int, keys value.Keys) ([]bool, error) {
 	h.mu.Lock()
-	r := &leafReader{entry: h.entry, index: leaf, runs: h.base(leaf).Runs, use: h.tx.store.use}
-	r.readOwn(h.tx.rows)
+	r := state{h.entry, h.tx}.reader(leaf, rowsPart)
+	r.runs = h.beneathWrite(leaf).Runs
 	ended := h.ended
 	h.mu.Unlock()
 	if ended {
 		return nil, errHiddenEnded
 	}
+	return r.has(keys)
+}
+
+func (r *leafReader) has(keys value.Keys) ([]bool, error) {
 	if len(r.runs) == 0 {
 		return nil, nil
 	}
 	// Newer runs overrule older ones, so they go last.
-	stored, encoder := make([]bool, keys.Len()), h.entry.shape.NewKeyEncoder()
+	stored, encoder := make([]bool, keys.Len()), r.shape().NewKeyEncoder()
 	for _, source := range r.runs {
 		var err error
 		if source.Logged {
@@ -47,7 +51,7 @@ func (h *Hidden) Stored(leaf int, keys value.Keys) ([]bool, error) {
 
 func (r *leafReader) probeRows(source run, keys value.Keys, stored []bool) error {
 	return r.use(func(db *pebble.DB) error {
-		return r.iterate(db, rowgroup.LoggedRows, source.ID, func(iter *pebble.Iterator) error {
+		return r.iterate(db, rowgroup.LoggedRows, source, func(iter *pebble.Iterator) error {
 			for i := 0; i < keys.Len() && iter.SeekGE(rowgroup.LoggedRows.Key(source.ID, keys.At(i))); {
 				found := iter.Key()[rowgroup.PrefixSize:]
 				for i = firstFrom(keys, i, found); i < keys.Len() && bytes.Equal(keys.At(i), found); i++ {

@@ -179,7 +179,7 @@ func (w *recordWriter) writeTable(old, now *entry) {
 	}
 	for i, l := range now.leaves {
 		switch {
-		case slices.Equal(l.Runs, old.leaves[i].Runs):
+		case l.equal(old.leaves[i]):
 		case len(l.Runs) == 0:
 			w.delete(leafKey(now, i))
 		default:

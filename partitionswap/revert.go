@@ -97,20 +97,36 @@ type Reverted struct {
 // rows, and frees its label. With partitions named it takes the latest load of
 // those, and puts back only them. It refuses if they have been written since.
 func (s *Store) Revert(ctx context.Context, name Name, partitions ...string) (done Reverted, _ error) {
-	err := s.locked(ctx, []target{{name, partitions}}, func([]*entry) error {
-		return s.commitWith(nil, func(c *catalog, _ *pebble.DB, batch *pebble.Batch) error {
-			e := c.tables[name.folded()]
-			next, err := e.reverted(partitions, &done)
-			if c.tables[name.folded()] = next; err != nil || done.Label == "" {
+	err := s.locked(ctx, []target{{name: name, partitions: partitions}}, func(tables []state) error {
+		st := tables[0]
+		planned, leaves, err := st.reverted(partitions, &Reverted{})
+		if err != nil {
+			return err
+		}
+		// Indexes and constraints may have come since the load, and so may rows that depend on it.
+		restored, err := state{planned, st.tx}.indexAll(ctx, leaves)
+		if err == nil {
+			err = st.replacement(ctx, restored).verify(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return st.tx.commitChange(func(c *catalog, batch *pebble.Batch) error {
+			next, _, err := c.tables[name.folded()].reverted(partitions, &done)
+			if err != nil {
 				return err
 			}
-			return batch.Delete(labelKey(e.id, done.Label), nil)
+			if c.tables[name.folded()] = next.withLeaves(restored); done.Label == "" {
+				return nil
+			}
+			return batch.Delete(labelKey(next.id, done.Label), nil)
 		})
 	})
 	return done, err
 }
 
-func (e *entry) reverted(partitions []string, done *Reverted) (*entry, error) {
+// reverted returns the table after Revert, and the leaves that change.
+func (e *entry) reverted(partitions []string, done *Reverted) (*entry, []int, error) {
 	leaves, _ := e.table.LeavesOf(partitions...) // Locking has checked the names.
 	for k, load := range slices.Backward(e.kept) {
 		rest, restored := load.clone(), map[int]leaf{}
@@ -121,7 +137,7 @@ func (e *entry) reverted(partitions []string, done *Reverted) (*entry, error) {
 				continue
 			}
 			if before == nil {
-				return nil, e.overtaken(load, name)
+				return nil, nil, e.overtaken(load, name)
 			}
 			delete(rest.Before, name)
 			restored[i], done.Partitions, done.Rows = *before, append(done.Partitions, name), done.Rows+before.Rows
@@ -136,9 +152,9 @@ func (e *entry) reverted(partitions []string, done *Reverted) (*entry, error) {
 		} else {
 			next.kept = slices.Delete(next.kept, k, k+1)
 		}
-		return next, nil
+		return next, indexesOf(restored), nil
 	}
-	return nil, loaderr.New(loaderr.CannotRevert, "There is nothing to revert in table %s: no load kept its previous rows, or their time is up", loaderr.Quote(e.table.Name()))
+	return nil, nil, loaderr.New(loaderr.CannotRevert, "There is nothing to revert in table %s: no load kept its previous rows, or their time is up", loaderr.Quote(e.table.Name()))
 }
 
 func (e *entry) overtaken(load *keptLoad, leaf string) error {

@@ -22,6 +22,8 @@ type Query struct {
 	Partitions []string
 	// Columns names the columns to return, in order. If it is empty but not nil, batches have only a length.
 	Columns []string
+	// Index names an index for the bounds to apply to. NULL is its lowest value. Rows still come in key order.
+	Index string
 	// From, Below and Through bound the primary key: at least From, less than
 	// Below, at most Through. Each may give just the first columns of the key.
 	From, Below, Through []value.Datum
@@ -53,12 +55,16 @@ func (s *Snapshot) scan(ctx context.Context, name Name, q Query, yield func(arro
 	if err != nil {
 		return err
 	}
-	for _, i := range leaves {
-		if more, err := s.leafReader(e, i).scan(ctx, schema, request, yield); !more {
-			return err
+	more := true
+	for i := 0; i < len(leaves) && more; i++ {
+		if r := s.leafReader(e, leaves[i]); q.Index == "" {
+			more, err = r.scan(ctx, schema, request, yield)
+		} else {
+			index, _ := e.table.Index(q.Index) // The plan has checked the name.
+			more, err = r.lookUp(ctx, index, schema, request, yield)
 		}
 	}
-	return nil
+	return err
 }
 
 var errEnough = errors.New("the reader wants no more")
@@ -73,6 +79,10 @@ func (r *leafReader) scan(ctx context.Context, schema *arrow.Schema, q chunkRequ
 		}
 		return nil
 	}, nil)
+	return ended(err)
+}
+
+func ended(err error) (more bool, _ error) {
 	if errors.Is(err, errEnough) {
 		return false, nil
 	}
@@ -123,9 +133,17 @@ func (e *entry) plan(q Query) (schema *arrow.Schema, request chunkRequest, err e
 		}
 		schema = arrow.NewSchema(fields, nil)
 	}
+	encode := e.table.EncodeKey
+	if q.Index != "" {
+		index, err := e.table.Index(q.Index)
+		if err != nil {
+			return nil, request, err
+		}
+		encode = index.Encode
+	}
 	var bounds [3][]byte
 	for i, values := range [...][]value.Datum{q.From, q.Below, q.Through} {
-		if bounds[i], err = e.table.EncodeKey(values); err != nil {
+		if bounds[i], err = encode(values); err != nil {
 			return nil, request, err
 		}
 	}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/directload/directload/internal/disk"
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/spill"
 )
 
 // ErrClosed is the error of any use of a store after Close.
@@ -71,6 +72,7 @@ type Store struct {
 	locks   lockTable
 	readers readerTable
 	sweeper sweeper
+	area    *spill.Area
 }
 
 // Open opens a directory, making it if need be, and removes what unfinished
@@ -86,6 +88,7 @@ func open(dir string, options Options, marker string) (_ *Store, err error) {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.MaxTxSize, o.Workers = cmp.Or(o.MaxTxSize, 64<<20), cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	s.dir = directory{fs: disk.Sparing(o.FS), path: dir}
+	s.area = spill.NewArea(64<<20, s.dir.fs, s.TempDir())
 	s.tables, s.sweeper.wake = o.forSSTables(), make(chan struct{}, 1)
 	if s.lock, err = s.dir.claim(marker); err != nil {
 		return nil, disk.Numbered(err)
@@ -108,6 +111,9 @@ func open(dir string, options Options, marker string) (_ *Store, err error) {
 	}
 	return s, nil
 }
+
+// UseWorkArea replaces the 64 MiB in which indexes and constraints are sorted. Call it before any other use.
+func (s *Store) UseWorkArea(area *spill.Area) { s.area = area }
 
 // unlessClosed is use for what does not need Pebble.
 func (s *Store) unlessClosed(f func()) {

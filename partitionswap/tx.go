@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/table"
 )
 
 var errTxEnded = errors.New("the transaction has ended: begin another")
@@ -25,6 +26,8 @@ type Tx struct {
 	rows    *pebble.Batch
 	created []run
 	ended   bool
+	// workers, if set, stands for the store's.
+	workers int
 	// label and keepFor belong to the one write of a transaction that Store.Begin made.
 	label   *Label
 	keepFor time.Duration
@@ -37,6 +40,39 @@ func (s *Store) BeginTx() *Tx { return &Tx{store: s, changed: map[Name]map[int]l
 type target struct {
 	name       Name
 	partitions []string
+	// keepsRows is set if no row changes, so that no constraint needs more locks.
+	keepsRows bool
+	// parents are shared, if they exist, besides the table's present relatives.
+	parents []Name
+}
+
+// want adds a target's locks to a set, and returns the tables that they rest on, its own first.
+func (t target) want(c *catalog, wants lockSet) ([]*entry, error) {
+	e, err := c.entry(t.name)
+	if err != nil {
+		return nil, err
+	}
+	leaves, err := e.table.LeavesOf(t.partitions...)
+	if err != nil {
+		return nil, err
+	}
+	var relatives []*entry
+	if !t.keepsRows {
+		relatives = c.relatives(e)
+		if slices.Contains(relatives, e) || slices.ContainsFunc(e.table.Indexes(), func(a *table.Access) bool { return a.Unique && a.Spans }) {
+			leaves, _ = e.table.LeavesOf()
+		}
+	}
+	for _, name := range t.parents {
+		if parent := c.tables[name]; parent != nil {
+			relatives = append(relatives, parent)
+		}
+	}
+	wants.add(e.id, leaves)
+	for _, relative := range relatives {
+		wants.share(relative.id)
+	}
+	return append([]*entry{e}, relatives...), nil
 }
 
 // lock takes the targets' leaves all at once, and returns their tables as the transaction then sees them.
@@ -46,22 +82,17 @@ func (tx *Tx) lock(ctx context.Context, targets ...target) ([]*entry, error) {
 		if err := tx.usable(); err != nil {
 			return nil, err
 		}
-		c, wants, settled := tx.store.readers.catalog(), lockSet{}, locked != nil
-		entries := make([]*entry, len(targets))
-		for i, t := range targets {
-			e, err := c.entry(t.name)
+		c, wants := tx.store.readers.catalog(), lockSet{}
+		var entries, involved []*entry
+		for _, t := range targets {
+			tables, err := t.want(c, wants)
 			if err != nil {
 				return nil, err
 			}
-			leaves, err := e.table.LeavesOf(t.partitions...)
-			if err != nil {
-				return nil, err
-			}
-			wants.add(e.id, leaves)
-			// While this waited, the table may have been altered, or dropped and made again.
-			entries[i], settled = tx.view(e), settled && locked[i].table == e.table
+			entries, involved = append(entries, tx.view(tables[0])), append(involved, tables...)
 		}
-		if settled {
+		// While this waited, a table may have been altered, or dropped and made again.
+		if locked != nil && slices.EqualFunc(locked, involved, func(a, b *entry) bool { return a.table == b.table }) {
 			return entries, nil
 		}
 		if locked != nil && len(tx.changed) == 0 {
@@ -73,7 +104,7 @@ func (tx *Tx) lock(ctx context.Context, targets ...target) ([]*entry, error) {
 			}
 			return nil, err
 		}
-		locked = entries
+		locked = involved
 	}
 }
 
@@ -98,6 +129,40 @@ func (tx *Tx) record(name Name, changed map[int]leaf) {
 	} else if len(changed) > 0 {
 		tx.changed[name.folded()] = changed
 	}
+}
+
+// takeRows makes the transaction answer for the runs of layers, and for their rows that are still in memory.
+func (tx *Tx) takeRows(layers []*layer) error {
+	return tx.store.use(func(db *pebble.DB) error {
+		size := 0
+		for _, l := range layers {
+			size += l.size
+		}
+		if size > 0 && tx.rows == nil {
+			tx.rows = db.NewIndexedBatch()
+		} else if most := tx.store.options.MaxTxSize; size > 0 && int64(tx.rows.Len()+size) > most {
+			return loaderr.New(loaderr.TxTooLarge, "The transaction holds more than %d MiB of rows: commit more often, or use LOAD DATA", most>>20)
+		}
+		for _, l := range layers {
+			if err := l.addTo(tx.rows, func(leaf int) uint64 { return l.homes[leaf] }); err != nil {
+				tx.Rollback()
+				return err
+			}
+			tx.created = append(tx.created, l.created...)
+		}
+		return nil
+	})
+}
+
+// commitChange commits a change to the catalog that names all the runs which the transaction has created.
+func (tx *Tx) commitChange(change func(c *catalog, batch *pebble.Batch) error) error {
+	return tx.store.commitWith(nil, func(c *catalog, _ *pebble.DB, batch *pebble.Batch) error {
+		err := change(c, batch)
+		if err == nil {
+			tx.created = nil
+		}
+		return err
+	})
 }
 
 // Ended reports whether the transaction has been committed or rolled back. A deadlock rolls it back.
@@ -133,7 +198,7 @@ func (tx *Tx) commit(ctx context.Context, labelled uint64) error {
 		for name, changed := range tx.changed {
 			c.tables[name] = c.tables[name].written(changed, undo)
 			for _, l := range changed {
-				for _, r := range l.Runs {
+				for _, r := range l.allRuns() {
 					delete(unnamed, r.ID)
 				}
 			}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -158,4 +159,24 @@ func (d *Definition) DropIndex(name string) error {
 	}
 	d.Indexes = slices.Delete(d.Indexes, at, at+1)
 	return nil
+}
+
+// LongestValue is the most bytes of an encoded value that an index stores as they are.
+const LongestValue = 992
+
+// Stored returns an encoded value as it is filed: of a long one, the start and a hash of the whole.
+func (a *Access) Stored(encoded []byte) []byte {
+	if len(encoded) <= LongestValue || a.ID == 0 && len(encoded) <= MaxKeySize {
+		return encoded
+	}
+	sum := sha256.Sum256(encoded)
+	return slices.Concat(encoded[:LongestValue], sum[:])
+}
+
+// Duplicate returns the error of a row that has another's value in a unique key. detail says where that is, and what to do.
+func Duplicate(key, values, detail string) *loaderr.Error {
+	if most := 200; len(values) > most {
+		values = values[:most] + "..."
+	}
+	return loaderr.New(loaderr.DuplicateKey, "Duplicate entry %s for key %s: %s", loaderr.Quote(values), loaderr.Quote(key), detail)
 }

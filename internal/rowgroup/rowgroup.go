@@ -66,6 +66,8 @@ type Shape struct {
 	// Key is the fields of the key section, and key their indexes.
 	Key []Field
 	key []int
+	// verbatim is set if the one key field holds encoded keys.
+	verbatim bool
 }
 
 // ShapeOf returns the shape of a table.
@@ -90,6 +92,9 @@ func ShapeOf(t *table.Table) *Shape {
 
 // NewKeyEncoder returns an encoder for arrays of the Key fields.
 func (s *Shape) NewKeyEncoder() *value.KeyEncoder {
+	if s.verbatim {
+		return value.NewVerbatimEncoder()
+	}
 	types := make([]value.Type, len(s.Key))
 	for i, f := range s.Key {
 		types[i] = f.Type
