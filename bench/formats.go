@@ -147,10 +147,11 @@ func (e entry) packedParts(suffix string) (string, error) {
 	return e.input + ".part*.csv" + suffix, nil
 }
 
-// smallFiles cuts the input into a thousand files, each with a header, and returns their pattern.
-func (e entry) smallFiles() (string, error) {
-	const files = 1000
-	folder, part, row := e.input+".parts", []byte(lineitemHeader()), 0
+func (e entry) smallFiles() (string, error) { return e.cutIntoFiles(1000) }
+
+// cutIntoFiles gives each part of the input a header, and returns their pattern.
+func (e entry) cutIntoFiles(files int) (string, error) {
+	folder, part, row := fmt.Sprint(e.input, ".parts", files), []byte(lineitemHeader()), 0
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
@@ -201,15 +202,17 @@ type parquetLine struct {
 	Comment       string `parquet:"name=l_comment, type=BYTE_ARRAY, convertedtype=UTF8"`
 }
 
-// parquetFile is written by a library that neither contender reads with.
-func (e entry) parquetFile() (string, error) {
-	const rowGroupRows = 125_000
-	return cached(e.input+".parquet", func(out *bufio.Writer) error {
+func (e entry) parquetFile() (string, error) { return e.parquetIn(".parquet", 125_000) }
+
+// parquetIn writes with a library that neither contender reads with.
+func (e entry) parquetIn(suffix string, rowGroupRows int) (string, error) {
+	return cached(e.input+suffix, func(out *bufio.Writer) error {
 		file, err := writer.NewParquetWriterFromWriter(out, new(parquetLine), 2)
 		if err != nil {
 			return err
 		}
 		rows := 0
+		file.RowGroupSize = 1 << 40
 		// A field that failed to parse would show in the check of the rows.
 		units := func(field string) int64 {
 			n, _ := strconv.ParseInt(strings.Replace(field, ".", "", 1), 10, 64)
