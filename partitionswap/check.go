@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -43,7 +44,9 @@ func (s *Store) Check(ctx context.Context) (report CheckReport, _ error) {
 		report.Rows += h.rows
 	}
 	files, err := s.files()
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		checks = append(checks, func() error { return loaderr.New(loaderr.Corrupt, "A file is missing: %w", err) })
+	} else if err != nil {
 		return report, err
 	}
 	for _, f := range files {

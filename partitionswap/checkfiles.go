@@ -79,7 +79,7 @@ func someOf(owners []string) string {
 }
 
 func (s *Store) verifyChecksums(ctx context.Context, path string) error {
-	file, err := s.options.FS.Open(path)
+	file, err := s.fuse.Load().Open(path)
 	if err != nil {
 		return err
 	}

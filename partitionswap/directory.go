@@ -60,17 +60,33 @@ func (d *directory) claim(marker string) (io.Closer, error) {
 	}
 	lock, err := d.fs.Lock(d.join(lockFile))
 	if err != nil {
-		if _, statErr := d.fs.Stat(d.join(lockFile)); statErr == nil && !errors.Is(err, fs.ErrPermission) {
+		if _, statErr := d.fs.Stat(d.join(lockFile)); statErr == nil && !errors.Is(err, fs.ErrPermission) && !errors.As(err, new(*fs.PathError)) {
 			return nil, fmt.Errorf("directory %s %w: %s", loaderr.Quote(d.path), ErrBusy, d.holder())
 		}
 		return nil, fmt.Errorf("locking %s: %w", loaderr.Quote(d.path), err)
 	}
-	err = cmp.Or(d.fs.RemoveAll(d.join(tempFolder)), d.fs.MkdirAll(d.join(tempFolder), 0o700), d.fs.MkdirAll(d.join(storeFolder), 0o700))
+	err = cmp.Or(d.makeMissing(tempFolder), d.makeMissing(storeFolder), d.emptyTemp())
 	if d.sign(); err != nil {
 		_ = lock.Close() // The first error is the one to report.
 		return nil, err
 	}
 	return lock, nil
+}
+
+// makeMissing, like emptyTemp, needs no space once the folder is there, so that a full disk can be opened.
+func (d *directory) makeMissing(folder string) error {
+	if _, err := d.fs.Stat(d.join(folder)); err == nil {
+		return nil
+	}
+	return d.fs.MkdirAll(d.join(folder), 0o700)
+}
+
+func (d *directory) emptyTemp() error {
+	names, err := d.fs.List(d.join(tempFolder))
+	for _, name := range names {
+		err = cmp.Or(err, d.fs.RemoveAll(d.join(tempFolder, name)))
+	}
+	return err
 }
 
 // sign tells those who find the directory locked who has it. It leaves out the
@@ -165,13 +181,7 @@ func (d *directory) make(path string) error {
 // room fails unless the disk can take size more bytes of rows.
 func (d *directory) room(size int) error { return disk.Room(d.fs, d.path, int64(size)) }
 
-func (d *directory) sync(path string) error {
-	dir, err := d.fs.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(dir.Sync(), dir.Close())
-}
+func (d *directory) sync(path string) error { return disk.SyncDir(d.fs, path) }
 
 func (d *directory) tempFile() (vfs.FS, string) {
 	return d.fs, d.join(tempFolder, fmt.Sprintf("load-%06d.sst", d.files.Add(1)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,12 +31,6 @@ type garbage struct {
 
 // findGarbage lists the runs of loads that never swapped, and any that were retired but not yet freed.
 func (s *Store) findGarbage(db *pebble.DB, c *catalog) {
-	named := map[uint64]bool{}
-	for _, e := range c.tables {
-		for _, r := range e.runs() {
-			named[r.ID] = true
-		}
-	}
 	s.sweeper.mu.Lock()
 	s.sweeper.garbage = nil
 	s.sweeper.mu.Unlock()
@@ -44,7 +39,7 @@ func (s *Store) findGarbage(db *pebble.DB, c *catalog) {
 		// The tables that the damage does not touch can still be read.
 		s.options.Logger.Error("looking for unfinished loads", "error", err)
 	}
-	s.retire(slices.DeleteFunc(found, func(r run) bool { return named[r.ID] }))
+	s.retire(c.unnamed(found))
 }
 
 func storedRuns(db *pebble.DB) (runs []run, _ error) {
@@ -85,6 +80,23 @@ func (s *Store) retire(runs []run) {
 	s.sweeper.pending.Store(true)
 	s.sweeper.mu.Unlock()
 	s.sweeper.nudge()
+}
+
+// abandon retires those of some runs that the catalog does not name.
+func (s *Store) abandon(runs []run) {
+	s.commits.Lock()
+	defer s.commits.Unlock()
+	s.retire(s.readers.catalog().unnamed(runs))
+}
+
+func (c *catalog) unnamed(runs []run) []run {
+	set := runSet(runs)
+	for _, e := range c.tables {
+		for _, r := range e.runs() {
+			delete(set, r.ID)
+		}
+	}
+	return slices.Collect(maps.Values(set))
 }
 
 func (w *sweeper) nudge() {

@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"cmp"
 	"hash/crc32"
+	"os"
 	"strings"
 	"sync/atomic"
 
@@ -53,6 +55,10 @@ func (f *Fuse) Create(name string, category vfs.DiskWriteCategory) (vfs.File, er
 		}
 		return f.FS.Create(name, category)
 	}
+	// Pebble does not sync a new MANIFEST's name before it points to it.
+	if strings.HasPrefix(f.PathBase(name), "marker.manifest.") && f.Err() == nil {
+		f.failed(SyncDir(f.FS, f.PathDir(name)))
+	}
 	return f.create(name, name, func() (vfs.File, error) { return f.FS.Create(name, category) })
 }
 
@@ -72,6 +78,10 @@ func (f *Fuse) create(replaced, name string, onDisk func() (vfs.File, error)) (v
 
 // Open is part of vfs.FS.
 func (f *Fuse) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	// Pebble only compares its last options with ours. They have no checksum, so damage there would lock the user out for nothing.
+	if strings.HasPrefix(f.PathBase(name), "OPTIONS-") {
+		return vfs.NewMemFile(nil), nil
+	}
 	if file, err := f.memory.Open(f.PathBase(name)); err == nil {
 		return file, nil
 	}
@@ -94,6 +104,9 @@ func (f *Fuse) OpenDir(name string) (vfs.File, error) {
 	}
 	return &fusedFile{File: dir, fuse: f}, nil
 }
+
+// MkdirAll is part of vfs.FS. Pebble's folder must exist already.
+func (f *Fuse) MkdirAll(string, os.FileMode) error { return nil }
 
 // Link is part of vfs.FS.
 func (f *Fuse) Link(old, name string) error {
@@ -120,6 +133,15 @@ func (f *Fuse) Remove(name string) error {
 		return err
 	}
 	return f.FS.Remove(name)
+}
+
+// SyncDir makes the names in a folder durable.
+func SyncDir(fs vfs.FS, path string) error {
+	dir, err := fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(dir.Sync(), dir.Close())
 }
 
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
