@@ -56,7 +56,7 @@ func (s *Store) openPebble() (err error) {
 	switch {
 	case errors.Is(err, pebble.ErrDBDoesNotExist):
 		return s.seal.Broken("the marker of its MANIFEST is missing")
-	case pebble.IsCorruptionError(err), errors.Is(err, fs.ErrNotExist):
+	case pebble.IsCorruptionError(err), errors.Is(err, fs.ErrNotExist), errors.Is(err, pebble.ErrDBNotPristine):
 		return damagedCatalog(err)
 	case err != nil:
 		return cmp.Or(fuse.Err(), disk.Numbered(err))
