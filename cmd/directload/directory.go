@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"time"
 
@@ -12,7 +14,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/internal/forward"
 	"github.com/directload/directload/internal/sql"
+	"github.com/directload/directload/partitionswap"
 )
 
 // directoryFlags are the flags of every command that opens a data directory.
@@ -35,19 +39,56 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 
 func (f directoryFlags) directory() directoryFlags { return f }
 
-// start runs a command, with its directory open if it has one.
+// privateFolder is where a server keeps what only its owner may reach.
+func (f directoryFlags) privateFolder() string { return filepath.Join(f.Dir, "server") }
+
+func (f directoryFlags) socket() string { return filepath.Join(f.privateFolder(), "socket") }
+
+// start runs a command: in the server that owns its directory, or else here, with the directory open.
 func (in *invocation) start(ctx context.Context, command *kong.Context) error {
 	user, opens := selected(command).(interface{ directory() directoryFlags })
 	if !opens {
 		return in.run(ctx, command)
 	}
 	f := user.directory()
-	engine, err := sql.Open(sql.Config{Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap, Busy: in.waiter(ctx, f.Wait)})
-	if in.openErr = err; err != nil {
+	_, serves := user.(*serveCommand)
+	for wait := in.waiter(ctx, f.Wait); ; {
+		if !serves {
+			if server, err := forward.Dial(f.socket()); server != nil {
+				return in.runThrough(ctx, server, command.Args)
+			} else if in.openErr = err; err != nil {
+				return in.run(ctx, command)
+			}
+		}
+		// The holder of a busy directory may be a server that is starting, so the socket is tried again.
+		if in.openErr = in.openDirectory(f, wait); !errors.Is(in.openErr, partitionswap.ErrBusy) || !wait(in.openErr) {
+			break
+		}
+	}
+	if in.openErr != nil {
 		return in.run(ctx, command)
 	}
-	in.engine = engine
-	return errors.Join(in.run(ctx, command), engine.Close())
+	return errors.Join(in.run(ctx, command), in.engine.Close())
+}
+
+// openDirectory leaves to the engine the wait for a directory that is made later, by another process.
+func (in *invocation) openDirectory(f directoryFlags, wait func(error) bool) error {
+	engine, err := sql.Open(sql.Config{
+		Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap,
+		Busy: func(busy error) bool { return in.engine != nil && wait(busy) },
+	})
+	if err == nil {
+		in.engine = engine
+	}
+	return err
+}
+
+func (in *invocation) runThrough(ctx context.Context, server net.Conn, args []string) error {
+	status, err := forward.Run(ctx, server, args, in.Console)
+	if err == nil && status != 0 {
+		return exitStatus(status)
+	}
+	return err
 }
 
 // waiter says once whom it waits for, and pauses between tries until the time is up.

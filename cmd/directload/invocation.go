@@ -27,6 +27,8 @@ type invocation struct {
 	engine     *sql.Engine
 	openErr    error
 	connection *sql.Connection
+	// connected, if set, is given the context that ends with the connection.
+	connected func(context.Context)
 }
 
 // open returns the command's directory, which the command must not close.
@@ -41,12 +43,16 @@ type exitStatus int
 func (exitStatus) Error() string { return "the command failed" }
 
 func (in *invocation) run(ctx context.Context, command *kong.Context) error {
-	if in.engine != nil {
+	_, serves := selected(command).(*serveCommand)
+	if in.engine != nil && !serves {
 		ctx, in.connection = in.engine.Connect(ctx, sql.Client{Host: "localhost"})
 		defer in.connection.Close()
+		if in.connected != nil {
+			in.connected(ctx)
+		}
 	}
 	// Statements show themselves, one at a time.
-	if _, isShell := selected(command).(*sqlCommand); in.engine != nil && !isShell {
+	if _, isShell := selected(command).(*sqlCommand); in.connection != nil && !isShell {
 		var end func()
 		ctx, end = in.connection.Begin(ctx, describe(command.Args))
 		defer end()

@@ -21,6 +21,7 @@ type commandLine struct {
 	Export exportCommand `cmd:"" help:"Write a table to a Parquet, CSV or JSON Lines file."`
 	Revert revertCommand `cmd:"" help:"Undo the latest load that had --keep-previous."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
+	Serve  serveCommand  `cmd:"" help:"Serve the directory to MySQL clients."`
 
 	Version    kong.VersionFlag `help:"Print the version."`
 	CPUProfile string           `name:"cpu-profile" hidden:"" placeholder:"FILE" help:"Write a CPU profile."`

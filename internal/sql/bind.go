@@ -96,7 +96,7 @@ func (s *Session) sessionFunction(n *expr.Node) *expr.Node {
 		}
 		return expr.Text("root@localhost")
 	case "VERSION":
-		return expr.Text(serverVersion)
+		return expr.Text(Version)
 	case "LAST_TRACE_ID":
 		return textOrNull(s.lastTraceID)
 	case "CONNECTION_ID":

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -41,6 +42,7 @@ type Config struct {
 // An Engine is the data directory that sessions share. It is safe for concurrent use.
 type Engine struct {
 	config      Config
+	opened      time.Time
 	log         *slog.Logger
 	sessions    atomic.Int64
 	connections connectionList
@@ -54,7 +56,7 @@ type Engine struct {
 
 // Open opens the directory if it exists.
 func Open(config Config) (_ *Engine, err error) {
-	e := &Engine{config: config, file: lumberjack.Logger{Filename: filepath.Join(config.Dir, LogFile), MaxSize: 16, MaxBackups: 3}}
+	e := &Engine{config: config, opened: time.Now(), file: lumberjack.Logger{Filename: filepath.Join(config.Dir, LogFile), MaxSize: 16, MaxBackups: 3}}
 	e.log = slog.New(tracedHandler{slog.NewTextHandler(logWriter{e}, nil)})
 	e.config.Options.Logger = e.log
 	if _, err := cmp.Or(config.Options.FS, vfs.Default).Stat(config.Dir); !errors.Is(err, fs.ErrNotExist) || config.Dir == "" {

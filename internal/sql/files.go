@@ -23,6 +23,8 @@ func (x *execution) infileSource(statement *syntax.Load) (sources.Source, error)
 		return nil, loaderr.New(loaderr.LocalDisabled, "Loading local data is disabled: SET GLOBAL local_infile = ON allows it")
 	case statement.Local && bucket.IsURL(written):
 		return nil, syntax.NotSupported("A bucket with LOCAL (use REMOTE_OSS)")
+	case statement.Local && x.connection.client.Local != nil:
+		return x.connection.client.Local(written)
 	case statement.Local && strings.Contains(written, ","):
 		return nil, syntax.NotSupported("A list of files with LOCAL")
 	case statement.Remote || bucket.IsURL(written):

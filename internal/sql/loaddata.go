@@ -73,6 +73,9 @@ func (p *textPlan) input(t *table.Table, options value.Options) *pipeline.Pipeli
 
 func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPlan, err error) {
 	p := &textPlan{format: x.textFormat(statement.Format), read: sources.ReadOptions{ChunkSize: x.engine.config.ChunkSize}}
+	if byDefault := x.variables[varFileCharset]; p.format.Charset == "" && byDefault != variables[varFileCharset].initial {
+		p.format.Charset = byDefault
+	}
 	p.format.SkipLines = int(min(statement.SkipLines, math.MaxInt32))
 	if p.source, err = x.infileSource(statement); err != nil {
 		return nil, err

@@ -34,6 +34,7 @@ type Session struct {
 	settings      settings
 	userVariables map[string]*expr.Node
 	transaction   transaction
+	tablesLocked  bool
 
 	// What the statement before left behind.
 	previous     diagnostics
@@ -88,13 +89,13 @@ type execution struct {
 // Execute runs one statement. If it fails it has changed nothing, though it may
 // have committed the open transaction first, and have given rows to the
 // receiver. loaderr.CodeOf gives the number of the error.
-func (s *Session) Execute(ctx context.Context, text string, receiver Receiver) (Outcome, error) {
+func (s *Session) Execute(ctx context.Context, text string, receiver Receiver, arguments ...syntax.Argument) (Outcome, error) {
 	ctx, end := s.connection.Begin(ctx, text)
 	defer end()
 	defer func() { s.connection.enter(s.mode, s.database) }()
 	ctx, span := startStatement(ctx)
 	x := &execution{Session: s, ctx: ctx, start: time.Now(), receiver: receiver}
-	kind, err := x.parseAndRun(text)
+	kind, err := x.parseAndRun(text, arguments)
 	if err != nil {
 		err = s.explain(err)
 		x.raised.add(levelError, err)
@@ -112,12 +113,15 @@ func (s *Session) Execute(ctx context.Context, text string, receiver Receiver) (
 	return x.outcome, err
 }
 
-func (x *execution) parseAndRun(text string) (kind string, err error) {
-	if x.parsed, err = syntax.Parse(text, x.settings.dialect); err != nil {
+func (x *execution) parseAndRun(text string, arguments []syntax.Argument) (kind string, err error) {
+	if x.parsed, err = syntax.Parse(text, x.settings.dialect, arguments...); err != nil {
 		return "invalid statement", err
 	}
 	kind, run := x.dispatch()
 	if err := x.expireTransaction(); err != nil {
+		return kind, err
+	}
+	if err := x.admit(kind); err != nil {
 		return kind, err
 	}
 	if limit := x.timeLimit(); limit > 0 {

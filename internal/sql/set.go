@@ -62,8 +62,8 @@ func (x *execution) plan(c *changes, s *syntax.Setting, parameters bool) (err er
 	switch {
 	case s.Charset != "":
 		charset := strings.Replace(string(s.Charset), "DEFAULT", "utf8mb4", 1)
-		for _, name := range []syntax.Name{"character_set_client", "character_set_connection", "character_set_results"} {
-			if err := x.plan(c, &syntax.Setting{System: name, Word: syntax.Name(charset)}, parameters); err != nil {
+		for _, name := range namesVariables {
+			if err := x.plan(c, &syntax.Setting{System: syntax.Name(name), Word: syntax.Name(charset)}, parameters); err != nil {
 				return err
 			}
 		}
@@ -79,6 +79,9 @@ func (x *execution) plan(c *changes, s *syntax.Setting, parameters bool) (err er
 		return err
 	}
 	global = global || s.Global || parameters
+	if _, fixed := x.connection.client.Variables[name]; fixed {
+		return loaderr.New(loaderr.ReadOnlyVariable, "Variable %s is read-only: it is set by the flags of the server", loaderr.Quote(name))
+	}
 	if err := v.checkReach(name, global, parameters); err != nil {
 		return err
 	}
@@ -90,10 +93,16 @@ func (x *execution) plan(c *changes, s *syntax.Setting, parameters bool) (err er
 	if err != nil {
 		return err
 	}
-	if target[name], err = v.normalize(text); err != nil {
-		return loaderr.New(loaderr.CodeOf(err), "Variable %s cannot be set to %s: %w", loaderr.Quote(name), loaderr.Quote(text), err)
+	target[name], err = normalized(name, text)
+	return err
+}
+
+func normalized(name, text string) (string, error) {
+	usual, err := variables[name].normalize(text)
+	if err != nil {
+		return "", loaderr.New(loaderr.CodeOf(err), "Variable %s cannot be set to %s: %w", loaderr.Quote(name), loaderr.Quote(text), err)
 	}
-	return nil
+	return usual, nil
 }
 
 func (v variable) checkReach(name string, global, byAlterSystem bool) error {
@@ -134,8 +143,8 @@ func (x *execution) settingText(s *syntax.Setting, byDefault string) (string, er
 func findVariable(written string) (name string, v variable, global bool, err error) {
 	name, global = strings.CutPrefix(strings.ToLower(written), "global.")
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "session."), "local.")
-	if name == "tx_isolation" {
-		name = varIsolation
+	if trait, old := strings.CutPrefix(name, "tx_"); old {
+		name = "transaction_" + trait
 	}
 	v, ok := variables[name]
 	if !ok {
@@ -145,6 +154,9 @@ func findVariable(written string) (name string, v variable, global bool, err err
 }
 
 func (s *Session) variableText(name string, global bool) string {
+	if text, fixed := s.connection.client.Variables[name]; fixed {
+		return text
+	}
 	if global || variables[name].reach != anywhere {
 		return s.engine.global(name)
 	}
@@ -161,10 +173,11 @@ func (s *Session) systemVariable(written string) (*expr.Node, error) {
 		return nil, err
 	}
 	text := s.variableText(name, global)
-	if v.initial == on {
+	isSwitch := v.initial == on || v.initial == off
+	if isSwitch {
 		text = strings.NewReplacer(on, "1", off, "0").Replace(text)
 	}
-	if _, err := strconv.ParseInt(v.initial, 10, 64); err == nil || v.initial == on {
+	if _, err := strconv.ParseInt(v.initial, 10, 64); err == nil || isSwitch {
 		return expr.Number(text)
 	}
 	return expr.Text(text), nil

@@ -14,26 +14,26 @@ type transaction struct {
 	start time.Time
 	// writes is nil until the first write, since a reader must not make the directory.
 	writes *partitionswap.Tx
-	// tablesLocked is set between LOCK TABLES and UNLOCK TABLES.
-	tablesLocked bool
+	// given holds the traits that were chosen for this transaction alone, perhaps before it began.
+	given traits
+	// pinned is what it reads at REPEATABLE READ.
+	pinned *partitionswap.Snapshot
+	// statements counts those that wrote, and savepoints holds that count for each.
+	statements int
+	savepoints map[string]int
 }
 
 func (s *Session) inTransaction() bool {
 	return !s.transaction.start.IsZero() || !s.settings.autocommit
 }
 
-func (s *Session) begin() error {
-	if err := s.commit(); err != nil {
-		return err
-	}
-	s.transaction.start = time.Now()
-	return nil
-}
-
 // end returns the writes of the transaction, if any, which the caller must commit or roll back.
 func (t *transaction) end() *partitionswap.Tx {
 	writes := t.writes
-	t.start, t.writes = time.Time{}, nil
+	if t.pinned != nil {
+		t.pinned.Close()
+	}
+	*t = transaction{}
 	return writes
 }
 
@@ -77,6 +77,9 @@ func (x *execution) expireTransaction() error {
 
 // snapshot returns what the session sees now, with its own writes. The caller must close it.
 func (s *Session) snapshot() *partitionswap.Snapshot {
+	if pinned := s.transaction.pinned; pinned != nil {
+		return pinned.Borrow()
+	}
 	if writes := s.transaction.writes; writes != nil {
 		return writes.Snapshot()
 	}
@@ -93,14 +96,14 @@ func (x *execution) lockTables(locks []*syntax.TableLock) error {
 			return err
 		}
 	}
-	x.transaction.tablesLocked = true
+	x.tablesLocked = true
 	return nil
 }
 
 func (s *Session) unlockTables() error {
-	if !s.transaction.tablesLocked {
+	if !s.tablesLocked {
 		return nil
 	}
-	s.transaction.tablesLocked = false
+	s.tablesLocked = false
 	return s.commit()
 }

@@ -104,8 +104,11 @@ func (b *batcher) add(row []syntax.Cell, out *pipeline.Output) (err error) {
 }
 
 func (b *batcher) datum(c *valuesColumn, cell syntax.Cell) (value.Datum, error) {
-	// As in MySQL, a date and time that the statement spells out gives a DATE or a TIME its part.
 	class := c.Type.Class()
+	if class == value.ClassBytes && cell.Written != "" {
+		return value.Of(cell.Written), nil
+	}
+	// As in MySQL, a date and time that the statement spells out gives a DATE or a TIME its part.
 	takesPart := class == value.ClassDate || class == value.ClassTime
 	if cell.Node == nil && !c.spelled && (c.numeric || !cell.IsNumber) && (!takesPart || !strings.ContainsAny(cell.Plain.String(), " T")) {
 		return cell.Plain, nil

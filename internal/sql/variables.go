@@ -2,19 +2,21 @@ package sql
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/directload/directload/internal/charset"
 	"github.com/directload/directload/internal/oracletime"
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table/value"
 )
 
-// serverVersion starts as OceanBase's does, because clients choose their queries by it.
-const serverVersion = "5.7.25-directload"
+// Version starts as OceanBase's does, because clients choose their queries by it.
+const Version = "5.7.25-directload"
 
 // A reach says which statements can change a variable.
 type reach int
@@ -48,7 +50,16 @@ const (
 	varLoadMode        = "default_load_mode"
 	varAllowFallback   = "direct_load_allow_fallback"
 	varIsolation       = "transaction_isolation"
+	varReadOnly        = "transaction_read_only"
+	varWaitTimeout     = "wait_timeout"
+	varWriteTimeout    = "net_write_timeout"
+	varClientCharset   = "character_set_client"
+	varResultsCharset  = "character_set_results"
+	varFileCharset     = "character_set_database"
 )
+
+// namesVariables are those that SET NAMES sets.
+var namesVariables = []string{varClientCharset, "character_set_connection", varResultsCharset}
 
 const (
 	on, off            = "ON", "OFF"
@@ -70,32 +81,52 @@ var variables = map[string]variable{
 	varLocalInfile:     {on, globalOnly, onOrOff},
 	varLoadMode:        {loadModeFull, parameter, oneOf(loadModeDisabled, loadModeFull, "INC_DIRECT_WRITE", loadModeIncReplace)},
 	varAllowFallback:   {on, parameter, onOrOff},
-	varIsolation:       {"READ-COMMITTED", anywhere, oneOf("READ-COMMITTED")},
+	varIsolation:       {readCommitted, anywhere, oneOf(readCommitted, repeatableRead)},
+	varReadOnly:        {off, anywhere, onOrOff},
+	varWaitTimeout:     {"28800", anywhere, upTo(longest)},
+	varWriteTimeout:    {"60", anywhere, upTo(longest)},
+	varClientCharset:   {"utf8mb4", anywhere, clientCharset},
+	varResultsCharset:  {"utf8mb4", anywhere, clientCharset},
+	varFileCharset:     {"utf8mb4", anywhere, checkedBy(charset.Named)},
 
-	"version":                {serverVersion, readOnly, nil},
+	"version":                {Version, readOnly, nil},
 	"version_comment":        {"directload", readOnly, nil},
 	"lower_case_table_names": {"2", readOnly, nil},
 	"max_allowed_packet":     {fmt.Sprint(syntax.MaxStatementSize), readOnly, nil},
 	"character_set_server":   {"utf8mb4", readOnly, nil},
-	"character_set_database": {"utf8mb4", readOnly, nil},
 	"collation_server":       {value.GeneralCI.String(), readOnly, nil},
+	"collation_database":     {value.GeneralCI.String(), readOnly, nil},
+	"port":                   {"0", readOnly, nil},
+	"max_connections":        {"0", readOnly, nil},
+
+	// Drivers read these as they connect.
+	"auto_increment_increment": {"1", readOnly, nil},
+	"auto_increment_offset":    {"1", readOnly, nil},
+	"init_connect":             {"", readOnly, nil},
+	"license":                  {"", readOnly, nil},
+	"net_buffer_length":        {"16384", readOnly, nil},
+	"performance_schema":       {off, readOnly, nil},
+	"query_cache_size":         {"0", readOnly, nil},
+	"query_cache_type":         {off, readOnly, nil},
+	"read_only":                {off, readOnly, nil},
+	"system_time_zone":         {"UTC", readOnly, nil},
 
 	// Dumps, drivers and OceanBase's load scripts set these, which have no effect.
-	"character_set_client":     {"utf8mb4", anywhere, clientCharset},
-	"character_set_connection": {"utf8mb4", anywhere, clientCharset},
-	"character_set_results":    {"utf8mb4", anywhere, clientCharset},
-	"collation_connection":     {value.GeneralCI.String(), anywhere, checkedBy(value.CollationNamed)},
-	"foreign_key_checks":       {on, anywhere, onOrOff},
-	"unique_checks":            {on, anywhere, onOrOff},
-	"sql_notes":                {on, anywhere, onOrOff},
-	"sql_log_bin":              {on, anywhere, onOrOff},
-	"gtid_purged":              {"", globalOnly, anyText},
-	"secure_file_priv":         {"", globalOnly, anyText},
-	"net_read_timeout":         {"30", anywhere, upTo(longest)},
-	"net_write_timeout":        {"60", anywhere, upTo(longest)},
-	"wait_timeout":             {"28800", anywhere, upTo(longest)},
-	"interactive_timeout":      {"28800", anywhere, upTo(longest)},
-	"ob_trx_idle_timeout":      {"0", anywhere, upTo(longest)},
+	"character_set_connection":        {"utf8mb4", anywhere, clientCharset},
+	"collation_connection":            {value.GeneralCI.String(), anywhere, checkedBy(value.CollationNamed)},
+	"foreign_key_checks":              {on, anywhere, onOrOff},
+	"unique_checks":                   {on, anywhere, onOrOff},
+	"sql_notes":                       {on, anywhere, onOrOff},
+	"sql_log_bin":                     {on, anywhere, onOrOff},
+	"gtid_purged":                     {"", globalOnly, anyText},
+	"secure_file_priv":                {"", globalOnly, anyText},
+	"net_read_timeout":                {"30", anywhere, upTo(longest)},
+	"sql_quote_show_create":           {on, anywhere, onOrOff},
+	"sql_auto_is_null":                {off, anywhere, onOrOff},
+	"max_statement_time":              {"0", anywhere, upTo(0)},
+	"information_schema_stats_expiry": {"0", anywhere, upTo(longest)},
+	"interactive_timeout":             {"28800", anywhere, upTo(longest)},
+	"ob_trx_idle_timeout":             {"0", anywhere, upTo(longest)},
 }
 
 func anyText(text string) (string, error) { return text, nil }
@@ -140,12 +171,8 @@ func checkedBy[T any](compile func(string) (T, error)) func(string) (string, err
 	}
 }
 
-// clientCharset takes the character sets in which text needs no conversion, and NULL, which asks for none.
 func clientCharset(text string) (string, error) {
-	if text = strings.ToLower(text); !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "ascii", "binary", "null"}, text) {
-		return "", loaderr.New(loaderr.NotSupported, "statements and results are in utf8mb4, and no other character set is supported for them")
-	}
-	return text, nil
+	return checkedBy(charset.ForClient)(strings.ToLower(text))
 }
 
 var knownSQLModes = strings.Fields(`ALLOW_INVALID_DATES ANSI ANSI_QUOTES ERROR_FOR_DIVISION_BY_ZERO NO_AUTO_CREATE_USER
@@ -164,10 +191,12 @@ func sqlModeFlags(text string) (string, error) {
 
 // settings are a session's variables in the form that statements use.
 type settings struct {
-	dialect                 syntax.Dialect
-	spelling                value.Options
-	autocommit              bool
-	queryTimeout, txTimeout time.Duration
+	dialect                   syntax.Dialect
+	spelling                  value.Options
+	autocommit                bool
+	queryTimeout, txTimeout   time.Duration
+	waitTimeout, writeTimeout time.Duration
+	results                   *charset.Client
 }
 
 func compileSettings(values map[string]string, oracle bool) (s settings, err error) {
@@ -184,6 +213,17 @@ func compileSettings(values map[string]string, oracle bool) (s settings, err err
 		return syntax.Microseconds(n)
 	}
 	s.autocommit, s.queryTimeout, s.txTimeout = values[varAutocommit] == on, microseconds(varQueryTimeout), microseconds(varTxTimeout)
+	seconds := func(name string) time.Duration {
+		n, _ := strconv.ParseInt(values[name], 10, 64)
+		return time.Duration(min(max(n, 1), math.MaxInt32)) * time.Second
+	}
+	s.waitTimeout, s.writeTimeout = seconds(varWaitTimeout), seconds(varWriteTimeout)
+	if s.dialect.Charset, err = charset.ForClient(values[varClientCharset]); err != nil {
+		return s, err
+	}
+	if s.results, err = charset.ForClient(values[varResultsCharset]); err != nil {
+		return s, err
+	}
 	if s.spelling.Zone, err = value.ZoneNamed(values[varTimeZone]); err != nil {
 		return s, err
 	}

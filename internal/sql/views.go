@@ -28,6 +28,7 @@ type row []value.Datum
 var views = []view{
 	{informationSchema, "COLUMNS", columnsColumns, eachTable((*execution).columnRows)},
 	{informationSchema, "PARTITIONS", partitionsColumns, eachTable((*execution).partitionRows)},
+	{informationSchema, "PROCESSLIST", viewColumns(strings.ToUpper(processColumns)), (*execution).processViewRows},
 	{informationSchema, "TABLES", tablesColumns, eachTable((*execution).tableRows)},
 	{oceanbaseSchema, "__all_virtual_load_data_stat", loadStatColumns, (*execution).loadStatRows},
 	{oceanbaseSchema, "GV$SESSION_LONGOPS", longopsColumns, (*execution).longopsRows},

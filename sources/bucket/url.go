@@ -84,17 +84,34 @@ func (l *location) apply(given map[string]string) error {
 	if l.pathStyle = model == "path_style"; host == "" {
 		return nil
 	}
-	if !strings.Contains(host, "://") {
-		host = "https://" + host
-	}
-	endpoint, err := url.Parse(host)
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Hostname() == "" || endpoint.User != nil || redact.Secrets(host) != host {
-		return badURL("host must be a name, or an address that starts with http:// or https://")
+	endpoint, err := parseHost(host)
+	if err != nil {
+		return err
 	}
 	if found := regionalHost.FindStringSubmatch(endpoint.Hostname()); found != nil {
 		l.region = cmp.Or(l.region, found[1], found[2])
 	}
 	// A name without a dot has no subdomains for buckets. The SDK knows that of IP addresses.
-	l.endpoint, l.pathStyle = host, l.pathStyle || model == "" && !strings.Contains(endpoint.Hostname(), ".")
+	l.endpoint, l.pathStyle = endpoint.String(), l.pathStyle || model == "" && !strings.Contains(endpoint.Hostname(), ".")
 	return nil
+}
+
+func parseHost(host string) (*url.URL, error) {
+	if !strings.Contains(host, "://") {
+		host = "https://" + host
+	}
+	endpoint, err := url.Parse(host)
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Hostname() == "" || endpoint.User != nil || redact.Secrets(host) != host {
+		return nil, badURL("host must be a name, or an address that starts with http:// or https://")
+	}
+	return endpoint, nil
+}
+
+// Endpoint returns the address that the host parameter of a URL stands for.
+func Endpoint(host string) (string, error) {
+	endpoint, err := parseHost(host)
+	if err != nil {
+		return "", err
+	}
+	return endpoint.String(), nil
 }

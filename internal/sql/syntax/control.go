@@ -39,7 +39,11 @@ type TableLock struct {
 	Write bool      `parser:"@'WRITE')"`
 }
 
-// A Report is a form of SHOW that tells of the server. It has one field set.
+// A Report is a form of SHOW that tells of the server.
 type Report struct {
-	Processes bool `parser:"@'PROCESSLIST'"`
+	Processes bool `parser:"  @'PROCESSLIST'"`
+	Status    bool `parser:"| (?= ('GLOBAL' | 'SESSION')? 'STATUS') ('GLOBAL' | 'SESSION')? @'STATUS'"`
+	Tables    bool `parser:"| ( @'TABLE' 'STATUS'"`
+	Triggers  bool `parser:"  | @'TRIGGERS' )"`
+	Database  Name `parser:"  (('FROM' | 'IN') @Ident)?"`
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
+	"github.com/directload/directload/internal/charset"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
 )
@@ -45,6 +46,8 @@ type Dialect struct {
 	Oracle bool
 	// These three are the sql_mode flags of the same names.
 	NoBackslashEscapes, ANSIQuotes, PipesAsConcat bool
+	// Charset is that of the text.
+	Charset *charset.Client
 }
 
 const oracleModeName = "oracle"
@@ -73,12 +76,12 @@ type Parsed struct {
 
 // Parse reads one statement, which may end in a semicolon. A feature that
 // directload lacks is loaderr.NotSupported, and any other mistake loaderr.Syntax.
-func Parse(text string, dialect Dialect) (*Parsed, error) {
+func Parse(text string, dialect Dialect, arguments ...Argument) (*Parsed, error) {
 	if len(text) > MaxStatementSize {
 		return nil, errTooLarge()
 	}
 	p := &Parsed{text: text, dialect: dialect}
-	source := &statementLexer{scanner: scanner{Dialect: dialect, text: text}}
+	source := &statementLexer{scanner: scanner{Dialect: dialect, text: text, arguments: arguments}}
 	if len(text) > maxTokens && source.hasTooManyTokens() {
 		return nil, errTooLarge()
 	}
@@ -244,7 +247,7 @@ func (p *Parsed) Source(e Expr) string {
 	s := scanner{Dialect: p.dialect, text: p.text[e.from:e.to]}
 	for end := 0; ; end = s.at {
 		if token, err := s.Next(); err != nil || token.EOF() {
-			return s.text[:end]
+			return s.Charset.Decode(s.text[:end])
 		}
 	}
 }

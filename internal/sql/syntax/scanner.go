@@ -65,6 +65,13 @@ type scanner struct {
 	afterName   bool
 	afterDot    bool
 	hints       []string
+	// arguments are those of the question marks to come, and afterPrefix is set within one.
+	arguments   []Argument
+	afterPrefix bool
+	// introduced is set after _binary or the like, whose string is not in the client's character set.
+	introduced bool
+	// written is the last string as the client wrote it, if converting it to UTF-8 changed it.
+	written string
 }
 
 func (s *scanner) Next() (lexer.Token, error) {
@@ -80,8 +87,26 @@ func (s *scanner) Next() (lexer.Token, error) {
 	}
 	var err error
 	token.Type, token.Value, err = s.token()
+	if s.Charset != nil {
+		s.convert(&token)
+	}
 	s.afterName, s.afterDot = token.Type == identToken, token.Type == symbolToken && token.Value == "."
 	return token, err
+}
+
+// convert turns a token from the client's character set to UTF-8.
+func (s *scanner) convert(token *lexer.Token) {
+	written, introduced := token.Value, s.introduced
+	s.introduced = token.Type == identToken && strings.HasPrefix(written, "_")
+	// Bare words and variables are converted earlier, before their case is folded.
+	if token.Type == stringToken && !introduced || token.Type == identToken && strings.HasPrefix(written, nameMark) {
+		token.Value = s.Charset.Decode(written)
+	}
+	if token.Type == stringToken {
+		if s.written = ""; token.Value != written {
+			s.written = unmark(written)
+		}
+	}
 }
 
 func (s *scanner) skipBlanks() error {
@@ -138,6 +163,8 @@ func (s *scanner) token() (lexer.TokenType, string, error) {
 	case c == '\'' || c == '"':
 		text, err := s.quoted(textMark)
 		return stringToken, text, err
+	case c == '?' && len(s.arguments) > 0:
+		return s.argument()
 	case c == '@':
 		return s.variable()
 	case len(rest) > 1 && rest[1] == '\'' && strings.IndexByte("xXbBnN", c) >= 0:
@@ -159,12 +186,18 @@ func (s *scanner) take(n int) string {
 }
 
 func (s *scanner) word() (lexer.TokenType, string, error) {
-	word := s.take(span(s.text[s.at:], func(c byte) bool { return isWordByte(c) || c == '#' && s.Oracle }))
+	var trailing bool
+	word := s.take(span(s.text[s.at:], func(c byte) bool {
+		belongs := trailing || isWordByte(c) || c == '#' && s.Oracle
+		trailing = !trailing && s.Charset.IsLead(c)
+		return belongs
+	}))
 	if len(word) > 2 && word[0] == '0' && (word[1] == 'x' || word[1] == 'b') {
 		if raw, ok := decodeDigits(word[1], word[2:]); ok {
 			return bytesToken, textMark + raw, nil
 		}
 	}
+	word = s.Charset.Decode(word)
 	upper := strings.ToUpper(word)
 	switch {
 	case reserved[upper] && !s.afterDot && (!s.Oracle || !mysqlOnlyReserved[upper]), s.Oracle && upper == "MINUS":
@@ -203,7 +236,7 @@ func (s *scanner) variable() (kind lexer.TokenType, name string, err error) {
 	} else {
 		name = textMark + s.take(span(s.text[s.at:], func(c byte) bool { return isWordByte(c) || c == '.' }))
 	}
-	return kind, strings.ToLower(name), err
+	return kind, strings.ToLower(s.Charset.Decode(name)), err
 }
 
 // prefixedString reads X'..', B'..' or N'..'.
@@ -245,6 +278,9 @@ func (s *scanner) quoted(mark string) (string, error) {
 		case c == '\\' && escapes && !last:
 			decoded = appendEscape(append(decoded, s.text[from:i]...), s.text[i+1])
 		case c != quote:
+			if s.Charset.IsLead(c) {
+				i++
+			}
 			continue
 		case !last && s.text[i+1] == quote:
 			decoded = append(decoded, s.text[from:i+1]...)

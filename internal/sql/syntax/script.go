@@ -82,7 +82,7 @@ func (s *Script) step(dialect Dialect, piece *Piece) (ended bool) {
 	case c == '\\':
 		return s.backslashCommand(piece)
 	case c == '\'' || c == '"' || c == '`':
-		s.keepQuoted(c, dialect.escapesWithin(c))
+		s.keepQuoted(c, dialect)
 	case c == '#' && (!dialect.Oracle || len(s.text) == 0 || !isWordByte(s.text[len(s.text)-1])),
 		c == '-' && s.sees("-") && (dialect.Oracle || s.seesSpaceAt(1)):
 		s.skipLine()
@@ -142,7 +142,8 @@ func (s *Script) backslashCommand(piece *Piece) (ended bool) {
 	return false
 }
 
-func (s *Script) keepQuoted(quote byte, escapes bool) {
+func (s *Script) keepQuoted(quote byte, dialect Dialect) {
+	escapes := dialect.escapesWithin(quote)
 	s.keep(quote)
 	for escaped := false; ; {
 		c, ok := s.read()
@@ -152,7 +153,7 @@ func (s *Script) keepQuoted(quote byte, escapes bool) {
 		if s.keep(c); c == quote && !escaped {
 			return
 		}
-		escaped = escapes && c == '\\' && !escaped
+		escaped = (escapes && c == '\\' || dialect.Charset.IsLead(c)) && !escaped
 	}
 }
 

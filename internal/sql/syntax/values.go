@@ -24,7 +24,9 @@ type Values struct {
 type Cell struct {
 	Plain    value.Datum
 	IsNumber bool
-	Node     *expr.Node
+	// Written is a string in the client's character set, if that differs from Plain. A binary column takes these bytes.
+	Written string
+	Node    *expr.Node
 }
 
 // Expr returns the cell as an expression.
@@ -125,6 +127,9 @@ func (r *rowReader) readCell() (lexer.Token, error) {
 			cell := Cell{IsNumber: token.Type == numberToken}
 			if token.Type != keywordToken && (!r.Oracle || token.Value != textMark) {
 				cell.Plain = value.Of(unmark(token.Value))
+			}
+			if token.Type == stringToken {
+				cell.Written = r.written
 			}
 			r.row = append(r.row, cell)
 			return end, nil
