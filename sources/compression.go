@@ -6,10 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/directload/directload/internal/inflate"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -45,16 +44,16 @@ func (c Compression) reader(packed io.Reader) (io.ReadCloser, error) {
 	if c == Uncompressed {
 		return io.NopCloser(packed), nil
 	}
-	buffered := bufio.NewReaderSize(packed, 256<<10)
+	buffered := bufio.NewReaderSize(packed, 64<<10)
 	// Even no rows take a few bytes to compress.
 	if _, err := buffered.Peek(1); err != nil {
 		return nil, err
 	}
 	switch c {
 	case Gzip:
-		return gzip.NewReader(buffered)
+		return inflate.Gzip(buffered), nil
 	case Deflate:
-		return zlib.NewReader(buffered)
+		return inflate.Zlib(buffered), nil
 	case Zstd:
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {
