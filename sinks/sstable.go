@@ -3,7 +3,6 @@ package sinks
 import (
 	"context"
 
-	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
@@ -43,9 +42,7 @@ func (s *sstableSink) process(_ context.Context, in *pipeline.Batch, out *pipeli
 	if err != nil {
 		return err
 	}
-	arrays := s.shape.Arrays(out.Allocator(), in.Record(), s.write.Run(leaf), out.Sequence())
-	defer column.Release(arrays)
-	groups, size := s.encoders[out.Worker()].Encode(arrays), 0
+	groups, size := s.encoders[out.Worker()].Groups(out.Allocator(), in.Record(), s.write.Run(leaf), out.Sequence()), 0
 	for _, g := range groups {
 		size += g.Size()
 	}
