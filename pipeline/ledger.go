@@ -69,6 +69,7 @@ type ledger struct {
 
 	tallyMu   sync.Mutex
 	tolerated int64
+	failure   error
 }
 
 func (l *ledger) addInput(in Input) (int, error) {
@@ -100,12 +101,17 @@ func (l *ledger) place(row Ordinal) (file string, line int64) {
 }
 
 // tally judges rejections that have reached the end of the stream, and returns the one that fails the run.
-func (l *ledger) tally(rejects []rejection, o *Options) error {
+func (l *ledger) tally(rejects []rejection, o *Options) (err error) {
 	if len(rejects) == 0 {
 		return nil
 	}
 	l.tallyMu.Lock()
 	defer l.tallyMu.Unlock()
+	// Rows after that one may arrive before the run has stopped.
+	if l.failure != nil {
+		return l.failure
+	}
+	defer func() { l.failure = err }()
 	slices.SortStableFunc(rejects, byOrdinal)
 	for _, r := range rejects {
 		r.err.File, r.err.Line = l.place(r.ordinal)
