@@ -34,10 +34,15 @@ type fetcher struct {
 	requests chan struct{}
 	room     *semaphore.Weighted
 	share    int64
+	edge     int64
 }
 
 func newFetcher(ctx context.Context, source sources.Source, run pipeline.Options) *fetcher {
-	f := &fetcher{source: source, pace: sources.PaceOf(source), share: 2 * run.EdgeBytes}
+	f := &fetcher{source: source, pace: sources.PaceOf(source), share: 2 * run.EdgeBytes, edge: run.EdgeBytes}
+	if f.pace.RangeSize > 0 {
+		// What is under way must last for as long as a far source takes to answer.
+		f.share *= 3
+	}
 	f.pace.Requests = cmp.Or(max(f.pace.Requests, 0), run.Workers)
 	f.pace.RangeSize = cmp.Or(max(f.pace.RangeSize, 0), usualPiece)
 	f.requests, f.room = make(chan struct{}, f.pace.Requests), semaphore.NewWeighted(2*f.share)

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/sources"
 	"github.com/directload/directload/table/value"
@@ -40,6 +42,8 @@ type field struct {
 	// leaves are the Parquet columns that it is stored in.
 	leaves []int
 	nested bool
+	// flat is its type in Arrow, if a flatColumn can read it.
+	flat arrow.DataType
 }
 
 func readFooter(ctx context.Context, source sources.Source, object sources.Object) (*footer, error) {
@@ -126,6 +130,9 @@ func (f *footer) describeFields() error {
 		described := field{index: i, name: top.Field.Name, typ: value.JSON, leaves: leavesOf(top), nested: len(top.Children) > 0}
 		if !described.nested {
 			described.typ = f.leaves[top.ColIndex].typ
+			if width, ok := flatWidths[f.meta.Schema.Column(top.ColIndex).PhysicalType()]; ok && width == column.Width(top.Field.Type) {
+				described.flat = top.Field.Type
+			}
 		}
 		f.fields = append(f.fields, described)
 	}

@@ -29,6 +29,9 @@ const (
 	trialRows = 16
 	// headerSlack is how far arrow-go reads past a chunk, whose length old writers gave too short.
 	headerSlack = 100
+	// arrow-go streams a page that is larger than wholePage, and a flatColumn holds it. So
+	// larger chunks are its only while they add up to what wholeEdges edges hold.
+	wholePage, wholeEdges = 1 << 20, 8
 )
 
 // A rowGroup is one whose bytes are being fetched.
@@ -40,16 +43,35 @@ type rowGroup struct {
 	// storedRowSize is the bytes of a row in its pages, once they are decompressed.
 	rows, storedRowSize int64
 
+	pages   *file.RowGroupReader
 	reader  *pqarrow.FileReader
-	columns []*pqarrow.ColumnReader
+	columns []columnReader
 	closed  atomic.Bool
+}
+
+// A columnReader reads one wanted field: by flat while mayBeFlat is set, and otherwise by general.
+type columnReader struct {
+	mayBeFlat bool
+	flat      *flatColumn
+	general   *pqarrow.ColumnReader
+}
+
+func (c *columnReader) close() {
+	if c.flat != nil {
+		c.flat.close()
+	}
+	if c.general != nil {
+		c.general.Release()
+	}
+	*c = columnReader{}
 }
 
 func openRowGroup(f *fetcher, file *selection, index int, first pipeline.Ordinal) (_ *rowGroup, err error) {
 	meta := file.meta.RowGroup(index)
-	g := &rowGroup{file: file, index: index, first: first, rows: meta.NumRows(), columns: make([]*pqarrow.ColumnReader, len(file.wanted))}
+	g := &rowGroup{file: file, index: index, first: first, rows: meta.NumRows(), columns: make([]columnReader, len(file.wanted))}
 	var chunks []extent
-	for _, field := range file.wanted {
+	room := wholeEdges * f.edge
+	for i, field := range file.wanted {
 		for _, leaf := range field.leaves {
 			chunk, err := meta.ColumnChunk(leaf)
 			if err != nil {
@@ -60,6 +82,9 @@ func openRowGroup(f *fetcher, file *selection, index int, first pipeline.Ordinal
 				return nil, err
 			}
 			chunks, g.storedRowSize = append(chunks, e), g.storedRowSize+chunk.TotalUncompressedSize()/g.rows
+			if size := chunk.TotalUncompressedSize(); field.flat != nil && size <= max(room, wholePage) {
+				g.columns[i].mayBeFlat, room = true, room-size
+			}
 		}
 	}
 	g.window, err = newWindow(f, file.footer, chunks)
@@ -88,23 +113,30 @@ func (g *rowGroup) close() {
 	if g.closed.Swap(true) {
 		return
 	}
-	for _, c := range g.columns {
-		if c != nil {
-			c.Release()
-		}
+	for i := range g.columns {
+		g.columns[i].close()
 	}
-	g.reader, g.columns = nil, nil
+	g.pages, g.reader, g.columns = nil, nil, nil
 	g.window.release()
+}
+
+func (g *rowGroup) openPages(streamed bool) (*file.Reader, error) {
+	// arrow-go frees its page buffers by finalizers, so they cannot come from the run's allocator.
+	properties := parquet.NewReaderProperties(column.Pool)
+	properties.BufferedStreamEnabled, properties.PageStreamingEnabled = true, streamed
+	// DuckDB writes pages of 100 MB.
+	properties.MaxCompressedPageSize = properties.MaxUncompressedPageSize
+	return file.NewParquetReader(g.window, file.WithMetadata(g.file.meta), file.WithReadProps(properties))
 }
 
 func (r *reading) forkBatches(g *rowGroup, out *pipeline.Output) error {
 	err := guard(g.file.object, func() error {
-		// arrow-go frees its page buffers by finalizers, so they cannot come from the run's allocator.
-		properties := parquet.NewReaderProperties(column.Pool)
-		properties.BufferedStreamEnabled, properties.PageStreamingEnabled = true, true
-		// DuckDB writes pages of 100 MB.
-		properties.MaxCompressedPageSize = properties.MaxUncompressedPageSize
-		pages, err := file.NewParquetReader(g.window, file.WithMetadata(g.file.meta), file.WithReadProps(properties))
+		whole, err := g.openPages(false)
+		if err != nil {
+			return err
+		}
+		g.pages = whole.RowGroup(g.index)
+		pages, err := g.openPages(true)
 		if err == nil {
 			g.reader, err = pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{PreAllocBinaryData: true}, out.Allocator())
 		}
@@ -136,8 +168,10 @@ func (r *reading) emitBatch(ctx context.Context, g *rowGroup, leg relay.Leg, fro
 	var record arrow.RecordBatch
 	err := guard(g.file.object, func() error {
 		err := leg.Run(ctx, func(i int) (err error) {
-			read[i], err = g.readColumn(ctx, mem, i, rows, last)
-			return err
+			if read[i], err = g.readColumn(ctx, mem, i, from, rows); err != nil {
+				return fmt.Errorf("column %s of row group %d, which the footer gives %d rows: %w", loaderr.Quote(g.file.wanted[i].name), g.index+1, g.rows, err)
+			}
+			return nil
 		})
 		if err = cmp.Or(g.window.failure(), err); err == nil {
 			record = g.file.record(mem, read, rows)
@@ -174,29 +208,50 @@ func (r *reading) emitBatch(ctx context.Context, g *rowGroup, leg relay.Leg, fro
 	return out.Emit(batch)
 }
 
-// readColumn returns the next rows of a wanted field. It is an error if the
-// column has fewer than the footer promises, or more after the last.
-func (g *rowGroup) readColumn(ctx context.Context, mem memory.Allocator, i, rows int, last bool) (_ arrow.Array, err error) {
-	field, asked := g.file.wanted[i], int64(rows)
-	if g.columns[i] == nil {
+// readColumn returns the next rows of a wanted field, which follow so many. It is
+// an error if the column has fewer than the footer promises, or more after the last.
+func (g *rowGroup) readColumn(ctx context.Context, mem memory.Allocator, i int, from int64, rows int) (_ arrow.Array, err error) {
+	field, c, last := g.file.wanted[i], &g.columns[i], from+int64(rows) == g.rows
+	if c.mayBeFlat && c.flat == nil {
+		pages, err := g.pages.GetColumnPageReader(field.leaves[0])
+		if err != nil {
+			return nil, err
+		}
+		c.flat = &flatColumn{pages: pages, typ: field.flat, optional: g.file.meta.Schema.Column(field.leaves[0]).MaxDefinitionLevel() > 0}
+	}
+	if c.mayBeFlat {
+		if a, err := c.flat.read(mem, rows, last); !errors.Is(err, errRareEncoding) {
+			return a, err
+		}
+		c.close()
+	}
+	if c.general == nil {
 		leaves := map[int]bool{}
 		for _, leaf := range field.leaves {
 			leaves[leaf] = true
 		}
-		if g.columns[i], err = g.reader.GetFieldReader(ctx, field.index, leaves, []int{g.index}); err != nil {
+		if c.general, err = g.reader.GetFieldReader(ctx, field.index, leaves, []int{g.index}); err != nil {
 			return nil, err
 		}
+		for ; from > 0; from -= int64(rows) {
+			passed, err := c.general.NextBatch(min(from, int64(rows)))
+			if err != nil {
+				return nil, err
+			}
+			passed.Release()
+		}
 	}
+	asked := int64(rows)
 	if last {
 		asked++
 	}
-	chunked, err := g.columns[i].NextBatch(asked)
+	chunked, err := c.general.NextBatch(asked)
 	if err != nil {
-		return nil, fmt.Errorf("column %s: %w", loaderr.Quote(field.name), err)
+		return nil, err
 	}
 	defer chunked.Release()
 	if chunked.Len() != rows {
-		return nil, fmt.Errorf("column %s does not have the %d rows that the footer gives row group %d", loaderr.Quote(field.name), g.rows, g.index+1)
+		return nil, errRowCount
 	}
 	if len(chunked.Chunks()) > 1 {
 		return array.Concatenate(chunked.Chunks(), mem)
