@@ -4,7 +4,7 @@ package spill
 type page struct {
 	data []byte
 	used int
-	// weight adds up that of the records. samples has the offsets of some, drawn by weight.
+	// weight is about what the records count towards pieces. samples has the offsets of some, drawn by weight.
 	weight  int
 	samples []uint32
 	// ends is set once the page has been dealt: piece i has the bytes from ends[i] up to ends[i+1].
@@ -13,8 +13,8 @@ type page struct {
 
 func (p *page) room() int { return len(p.data) - p.used - Slack }
 
-// weightOf is what a record of some size counts towards a pieceSize.
-func weightOf(size int) int { return max(size, pieceSize/pieceRecords) }
+// lightestRecord is the least that a record counts towards a pieceSize.
+const lightestRecord = pieceSize / pieceRecords
 
 // appendRecords appends the records that fill data.
 func appendRecords(records []Record, data []byte) []Record {

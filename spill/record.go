@@ -74,9 +74,10 @@ func (r Record) Key() []byte { return r.view(keyAt, r.keySize()) }
 
 // Ordinal returns the record's ordinal.
 func (r Record) Ordinal() uint64 {
-	spare := uint(64-8*r.ordinalSize()) & 63
-	return r.uint64At(keyAt+r.keySize()) << spare >> spare
+	return r.uint64At(keyAt+r.keySize()) & ordinalMasks[r.ordinalSize()-1]
 }
+
+var ordinalMasks = [8]uint64{1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
 // Payload returns the record's payload.
 func (r Record) Payload() []byte {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
-	"unsafe"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -34,36 +33,24 @@ type Writer struct {
 // fills before its next call. It may scribble on the Slack after them. Add
 // spills first if the writer's share of the area is full.
 func (w *Writer) Add(ctx context.Context, group uint16, key []byte, ordinal uint64, size int) ([]byte, error) {
-	ordinalSize := (bits.Len64(ordinal|1) + 7) / 8
-	payloadAt := keyAt + len(key) + ordinalSize
-	total, shortSize := payloadAt+size, payloadAt+size
-	if total >= longRecord {
-		payloadAt, total, shortSize = payloadAt+4, total+4, 0
+	if len(key) > MaxKeySize || size >= largestRecord {
+		return nil, tooLarge(len(key), size)
 	}
-	p := w.current
-	if p == nil || total > p.room() || len(key) > MaxKeySize {
-		if err := w.turnPage(ctx, len(key), total); err != nil {
-			return nil, err
-		}
-		p = w.current
+	one := Batch{[]uint16{group}, key, []int32{0, int32(len(key))}, []uint64{ordinal}, []int32{int32(size)}}
+	page, payloads, err := w.AddMany(ctx, &one, 0, []uint32{0})
+	if err != nil {
+		return nil, err
 	}
-	r := recordAt(p.data, p.used)
-	*(*uint64)(r.at) = uint64(len(key)) | uint64(shortSize<<3|(ordinalSize-1))<<(8*sizesAt) | uint64(bits.ReverseBytes16(group))<<(8*groupAt)
-	if len(key) <= 16 && cap(key) >= 16 {
-		*(*[16]byte)(unsafe.Add(r.at, keyAt)) = [16]byte(key[:16])
-	} else {
-		copy(r.Key(), key)
-	}
-	*(*uint64)(unsafe.Add(r.at, keyAt+len(key))) = ordinal
-	*(*uint32)(unsafe.Add(r.at, keyAt+len(key)+ordinalSize)) = uint32(total)
-	if p.weight += weightOf(total); p.weight > w.nextSample {
-		w.sample()
-	}
-	p.used += total
-	return r.view(payloadAt, size), nil
+	return page[payloads[0]:][: size : size+Slack], nil
 }
 
-// sample takes the record that is being added. Gaps are random, so that no rhythm of the input can bias the samples.
+const largestRecord = 1 << 31
+
+func tooLarge(keySize, size int) error {
+	return fmt.Errorf("a record to sort may have at most %d bytes of key and 2 GiB in all; one has %d and %d", MaxKeySize, keySize, size)
+}
+
+// sample takes the next record. Gaps are random, so that no rhythm of the input can bias the samples.
 func (w *Writer) sample() {
 	p := w.current
 	p.samples = append(p.samples, uint32(p.used))
@@ -90,8 +77,8 @@ const (
 
 // turnPage makes current a page with room for a record.
 func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
-	if keySize > MaxKeySize || recordSize >= 1<<31 {
-		return fmt.Errorf("a record to sort may have at most %d bytes of key and 2 GiB in all; one has %d and %d", MaxKeySize, keySize, recordSize)
+	if keySize > MaxKeySize || recordSize >= largestRecord {
+		return tooLarge(keySize, recordSize)
 	}
 	need := (recordSize + Slack + 7) &^ 7
 	size := w.nextPageSize(need)

@@ -70,12 +70,8 @@ func (s *settler) process(_ context.Context, in *pipeline.Batch, out *pipeline.O
 	view := column.Of(in.Marks().Keys)
 	c, keys, leaf := &contest{Batch: in}, value.Keys{Data: view.Data, Offsets: view.Offsets}, int(in.Marks().Partitions.Value(0))
 	if len(s.table.Key()) > 0 {
-		for row := 1; row < in.Len(); row++ {
-			// Neighbours in key order differ most often in their last byte.
-			a, b := keys.At(row-1), keys.At(row)
-			if a[len(a)-1] == b[len(b)-1] && bytes.Equal(a, b) {
-				c.repeat(row)
-			}
+		for row := nextRepeat(keys.Data, keys.Offsets, 1); row < keys.Len(); row = nextRepeat(keys.Data, keys.Offsets, row+1) {
+			c.repeat(row)
 		}
 		if c.stored, err = s.target.Stored(leaf, keys); err != nil {
 			return err
@@ -97,6 +93,20 @@ func (s *settler) process(_ context.Context, in *pipeline.Batch, out *pipeline.O
 		return err
 	}
 	return s.emit(c, tolerated, out)
+}
+
+// nextRepeat returns the first row, from one on, that has the key of the row before, or else the number of rows.
+func nextRepeat(keys []byte, offsets []int32, from int) int {
+	previous := keys[offsets[from]-1]
+	for i, end := range offsets[from+1:] {
+		// Neighbours in key order differ most often in their last byte.
+		last := keys[end-1]
+		if row := from + i; last == previous && bytes.Equal(keys[offsets[row-1]:offsets[row]], keys[offsets[row]:end]) {
+			return row
+		}
+		previous = last
+	}
+	return len(offsets) - 1
 }
 
 // link joins a batch to the one before.

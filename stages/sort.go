@@ -2,6 +2,8 @@ package stages
 
 import (
 	"context"
+	"slices"
+	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -22,7 +24,7 @@ const SortName = "sort"
 // Sort returns the stage that orders rows by partition, key and ordinal, within
 // the work area. It emits nothing until its input has ended, and drops no duplicate.
 func Sort(t *table.Table, area *spill.Area) pipeline.Stage {
-	s := &sorter{table: t, area: area, layout: rowpack.NewLayout(t.Schema())}
+	s := &sorter{table: t, area: area}
 	return pipeline.Stage{
 		Name: SortName, Workers: pipeline.AllWorkers, Accounts: true,
 		Open: s.open, Process: s.process, Finish: s.finish, Close: s.close,
@@ -30,23 +32,42 @@ func Sort(t *table.Table, area *spill.Area) pipeline.Stage {
 }
 
 type sorter struct {
-	table   *table.Table
-	area    *spill.Area
-	layout  *rowpack.Layout
-	records *spill.Sorter
-	workers perWorker[*sortWorker]
+	table *table.Table
+	area  *spill.Area
+	// packed are the columns that cannot be read back from the key, and layout is theirs.
+	packed []int
+	layout *rowpack.Layout
+	// mostRows bounds a sorted batch, whose blank values take room that packed rows do not show.
+	mostRows int
+	records  *spill.Sorter
+	workers  perWorker[*sortWorker]
 }
 
 type sortWorker struct {
 	encoder  *value.KeyEncoder
 	packer   *rowpack.Packer
-	payloads [][]byte
+	places   [rowpack.BlockRows]uint32
+	keyEnds  []int32
+	ordinals []uint64
+	payloads []*byte
 }
 
 func (s *sorter) open(_ context.Context, out *pipeline.Output) error {
 	keyTypes := s.table.Types(s.table.Key())
 	if len(keyTypes) == 0 {
 		keyTypes = []value.Type{value.Uint64}
+	}
+	var fields []arrow.Field
+	inKey, rowSize := value.NewKeyEncoder(keyTypes, value.NoNulls).Reversible(), 1
+	s.packed = nil
+	for c, field := range s.table.Schema().Fields() {
+		if rowSize += max(column.Width(field.Type), 4); !inKey || !slices.Contains(s.table.Key(), c) {
+			s.packed, fields = append(s.packed, c), append(fields, field)
+		}
+	}
+	s.layout, s.mostRows = rowpack.NewLayout(arrow.NewSchema(fields, nil)), max(sortedBatchBytes/rowSize, fewestSortedRows)
+	if most := out.Options().BatchRows; most > 0 {
+		s.mostRows = min(s.mostRows, most)
 	}
 	s.records = s.area.NewSorter(out.Workers(), nil)
 	s.workers.fill(out, func() *sortWorker {
@@ -74,20 +95,38 @@ func (s *sorter) process(ctx context.Context, in *pipeline.Batch, out *pipeline.
 	if len(keyArrays) == 0 {
 		keyArrays = []arrow.Array{marks.Ordinals}
 	}
-	keys, leaves, ordinals := w.encoder.Encode(keyArrays), marks.Partitions.Uint16Values(), marks.Ordinals.Uint64Values()
-	for row, size := range w.packer.Reset(arrays, in.Len()) {
-		key := keys.At(row)
-		if len(key) > table.MaxKeySize || size > value.MaxRowSize+packingOverhead {
-			s.refuse(in, row, len(key), out)
-			continue
+	keys := w.encoder.Encode(keyArrays)
+	all := spill.Batch{
+		Groups: marks.Partitions.Uint16Values(), Keys: keys.Data, KeyOffsets: keys.Offsets,
+		Ordinals: marks.Ordinals.Uint64Values(), PayloadSizes: w.packer.Reset(table.Pick(arrays, s.packed), in.Len()),
+	}
+	for row := 0; row < in.Len(); row++ {
+		for misfit := nextMisfit(&all, row); row < misfit; {
+			page, places, err := writer.AddMany(ctx, &all, row, w.places[:min(misfit-row, len(w.places))])
+			if err != nil {
+				return err
+			}
+			w.packer.PackBlock(page, places, row)
+			row += len(places)
 		}
-		payload, err := writer.Add(ctx, leaves[row], key, ordinals[row], size)
-		if err != nil {
-			return err
+		if row < in.Len() {
+			s.refuse(in, row, len(keys.At(row)), out)
 		}
-		w.packer.Pack(payload, row)
 	}
 	return writer.SpillOversize(ctx)
+}
+
+// nextMisfit returns the first row, from one on, that is too large to store, or else the number of rows.
+func nextMisfit(b *spill.Batch, from int) int {
+	sizes := b.PayloadSizes[from:]
+	keyEnds, keyStart := b.KeyOffsets[from+1:][:len(sizes)], b.KeyOffsets[from]
+	for i, size := range sizes {
+		if keyEnds[i]-keyStart > table.MaxKeySize || size > value.MaxRowSize+packingOverhead {
+			return from + i
+		}
+		keyStart = keyEnds[i]
+	}
+	return len(b.PayloadSizes)
 }
 
 func (s *sorter) refuse(in *pipeline.Batch, row, keySize int, out *pipeline.Output) {
@@ -121,23 +160,21 @@ func (s *sorter) finish(ctx context.Context, out *pipeline.Output) error {
 	return s.records.Close()
 }
 
-const sortedBatchBytes = 2 << 20
+const (
+	sortedBatchBytes = 2 << 20
+	fewestSortedRows = 256
+)
 
 // emit cuts records into batches, each of one partition.
 func (s *sorter) emit(records []spill.Record, out *pipeline.Output) error {
-	w, mostRows := s.workers[out.Worker()], out.Options().BatchRows
+	w := s.workers[out.Worker()]
 	defer func() { clear(w.payloads[:cap(w.payloads)]) }()
 	for len(records) > 0 {
-		w.payloads = w.payloads[:0]
-		size, keySize, leaf := 0, 0, records[0].Group()
-		for _, r := range records {
-			if r.Group() != leaf || size > sortedBatchBytes || len(w.payloads) == mostRows && mostRows > 0 {
-				break
-			}
-			w.payloads, size, keySize = append(w.payloads, r.Payload()), size+r.Size(), keySize+len(r.Key())
-		}
-		n := len(w.payloads)
-		if err := s.emitBatch(records[:n], w.payloads, keySize, out); err != nil {
+		n := sort.Search(len(records), func(i int) bool { return records[i].Group() != records[0].Group() })
+		batches := (n + s.mostRows - 1) / s.mostRows
+		n = (n + batches - 1) / batches
+		n = spill.Unzip(records[:n], sortedBatchBytes, column.Resize(&w.keyEnds, n), column.Resize(&w.ordinals, n), column.Resize(&w.payloads, n))
+		if err := s.emitBatch(records[:n], w, out); err != nil {
 			return err
 		}
 		records = records[n:]
@@ -145,27 +182,30 @@ func (s *sorter) emit(records []spill.Record, out *pipeline.Output) error {
 	return nil
 }
 
-func (s *sorter) emitBatch(records []spill.Record, payloads [][]byte, keySize int, out *pipeline.Output) error {
+// emitBatch emits records that the worker has unzipped.
+func (s *sorter) emitBatch(records []spill.Record, w *sortWorker, out *pipeline.Output) error {
 	mem, n := out.Allocator(), len(records)
 	keys, ordinals, leaves := column.New(mem, arrow.BinaryTypes.Binary, n), column.New(mem, arrow.PrimitiveTypes.Uint64, n), column.New(mem, arrow.PrimitiveTypes.Uint16, n)
-	keys.Reserve(keySize)
-	at, ends, ordinalOf, leafOf := 0, keys.Offsets[1:], column.As[uint64](ordinals.Data), column.As[uint16](leaves.Data)
-	for i, r := range records {
-		key := r.Key()
-		if len(key) <= 16 {
-			*(*[16]byte)(keys.Data[at:]) = [16]byte(key[:16])
-		} else {
-			copy(keys.Data[at:], key)
+	keys.Reserve(int(w.keyEnds[n-1]))
+	spill.CopyKeys(keys.Data, records)
+	copy(keys.Offsets[1:], w.keyEnds)
+	copy(column.As[uint64](ordinals.Data), w.ordinals)
+	column.Fill(column.As[uint16](leaves.Data), records[0].Group())
+	arrays := make([]arrow.Array, s.table.Schema().NumFields())
+	for i, a := range s.layout.Unpack(mem, w.payloads[:n]) {
+		arrays[s.packed[i]] = a
+	}
+	if len(s.packed) < len(arrays) {
+		for i, a := range w.encoder.Decode(mem, value.Keys{Data: keys.Data, Offsets: keys.Offsets}) {
+			arrays[s.table.Key()[i]] = a
 		}
-		at += len(key)
-		ends[i], ordinalOf[i], leafOf[i] = int32(at), r.Ordinal(), r.Group()
 	}
 	marks := pipeline.Marks{
 		Phase: pipeline.Sorted, Keys: keys.Finish().(*array.Binary),
 		Ordinals: ordinals.Finish().(*array.Uint64), Partitions: leaves.Finish().(*array.Uint16),
 	}
 	defer column.Release([]arrow.Array{marks.Keys, marks.Ordinals, marks.Partitions})
-	record := column.Record(s.table.Schema(), s.layout.Unpack(mem, payloads), n)
+	record := column.Record(s.table.Schema(), arrays, n)
 	defer record.Release()
 	batch := pipeline.NewBatch(record, marks)
 	defer batch.Release()

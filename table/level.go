@@ -192,13 +192,22 @@ func (c *chooser) byKey(key []byte) int {
 		}
 		return c.rest
 	}
-	// Shuffled rows make every branch of a search a guess, so this one has none.
 	h, p := head(key), 0
 	for n := len(c.heads); n > 0; n /= 2 {
-		_, below := bits.Sub64(c.heads[p+(n-1)/2], h, 0)
-		p += (n + 1) / 2 & -int(below)
+		p += step(c.heads[p+(n-1)/2], h, n)
 	}
-	if p < c.count && c.heads[p] == h {
+	return c.amongBounds(p, h, key)
+}
+
+// step is how far a search among n heads moves on. Shuffled rows would make a branch here a guess.
+func step(middle, head uint64, n int) int {
+	_, below := bits.Sub64(middle, head, 0)
+	return (n + 1) / 2 & -int(below)
+}
+
+// amongBounds returns the partition of a key whose head is above those of p bounds, or -1.
+func (c *chooser) amongBounds(p int, head uint64, key []byte) int {
+	if p < c.count && c.heads[p] == head {
 		after, equal := slices.BinarySearchFunc(c.bounds[p:], key, bytes.Compare)
 		if p += after; equal {
 			p++
@@ -208,6 +217,25 @@ func (c *chooser) byKey(key []byte) int {
 		return -1
 	}
 	return p
+}
+
+// byRanges is byKey for many Range values, whose searches overlap in the processor. partitions starts as zeros.
+func (c *chooser) byRanges(partitions []int32, keys value.Keys, heads []uint64) {
+	heads, start := heads[:len(partitions)], keys.Offsets[0]
+	for i, end := range keys.Offsets[1:][:len(heads)] {
+		heads[i], start = head(keys.Data[start:end]), end
+	}
+	for n := len(c.heads); n > 0; n /= 2 {
+		middles := c.heads[(n-1)/2:]
+		for i, h := range heads {
+			partitions[i] += int32(step(middles[partitions[i]], h, n))
+		}
+	}
+	for i, p := range partitions {
+		if int(p) >= len(c.heads) || c.heads[p] == heads[i] {
+			partitions[i] = int32(c.amongBounds(int(p), heads[i], keys.At(i)))
+		}
+	}
 }
 
 // byHash returns the partition of a hash, or of the integer of MySQL mode's HASH.

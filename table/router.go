@@ -63,6 +63,10 @@ func (r *Router) descend(mem memory.Allocator, arrays []arrow.Array, depth int) 
 		keys = r.encoders[depth].Encode(inputs)
 	}
 	choosers := r.table.choosers[depth:]
+	if depth == 0 && l.method == Range && l.program == nil {
+		choosers[0].byRanges(r.leaves, keys, column.Resize(&r.hashes, len(r.leaves)))
+		return
+	}
 	for i, parent := range r.leaves {
 		if parent == NoLeaf {
 			continue

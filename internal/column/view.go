@@ -157,6 +157,13 @@ func Resize[T any](scratch *[]T, n int) []T {
 	return *scratch
 }
 
+// Fill sets all values to one.
+func Fill[T Number](values []T, value T) {
+	for done := copy(values, []T{value}); done < len(values); done *= 2 {
+		copy(values[done:], values[:done])
+	}
+}
+
 // Release releases each array that is not nil.
 func Release(arrays []arrow.Array) {
 	for _, a := range arrays {

@@ -43,7 +43,7 @@ func (s *sorter) add(ctx context.Context, b batch, key func(row int) []byte) err
 		s.packer = s.layout.NewPacker()
 	}
 	for row, size := range s.packer.Reset(b.arrays, b.rows) {
-		payload, err := s.addRecord(ctx, key(row), size)
+		payload, err := s.addRecord(ctx, key(row), int(size))
 		if err != nil {
 			return err
 		}
@@ -70,12 +70,12 @@ func (s *sorter) read(ctx context.Context, use func([]spill.Record) error) error
 
 // drain emits the rows that add took, in order.
 func (s *sorter) drain(ctx context.Context, emit consumer) error {
-	var rows [][]byte
+	var rows []*byte
 	return s.read(ctx, func(records []spill.Record) error {
 		for part := range slices.Chunk(records, batchRows) {
 			rows = rows[:0]
 			for _, record := range part {
-				rows = append(rows, record.Payload())
+				rows = append(rows, &record.Payload()[0])
 			}
 			if err := emit.give(batch{s.layout.Unpack(s.Allocator, rows), len(rows)}); err != nil {
 				return err

@@ -89,15 +89,16 @@ func TestEveryEncodingRoundTrips(t *testing.T) {
 
 		// Rows are packed a few at a time, so that the layout widens on the way.
 		layout, views := rowpack.NewLayout(wide.Schema()), column.OfAll(arrays)
-		logged, packed, packer := make([][]byte, start), make([][]byte, start), layout.NewPacker()
+		logged, packed, packer := make([][]byte, start), make([]*byte, start), layout.NewPacker()
 		for from := 0; from < rows; from = 2*from + 1 {
 			to, part := min(2*from+1, rows), slices.Clone(arrays)
 			for i, a := range part {
 				part[i] = array.NewSlice(a, int64(from), int64(to))
 			}
 			for i, size := range packer.Reset(part, to-from) {
-				logged[from+i], packed[from+i] = rowgroup.AppendRow(nil, shape.Fields, views, from+i), make([]byte, size, size+column.Slack)
-				packer.Pack(packed[from+i], i)
+				row := make([]byte, size, size+column.Slack)
+				packer.Pack(row, i)
+				logged[from+i], packed[from+i] = rowgroup.AppendRow(nil, shape.Fields, views, from+i), &row[0]
 			}
 		}
 		decoded, err := rowgroup.DecodeRows(mem, shape.Fields, logged)

@@ -11,16 +11,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 )
 
-// A packed row is the number of its version (a byte); a byte of length for each
-// string; a bit for each nullable column; its numbers, each cut to the bytes that
-// the version gives it; and the strings. A length of longString or more is given
-// by 4 bytes before the string.
-const (
-	lengthsAt  = 1
-	longString = 255
-)
+// A packed row is the number of its version (a byte); its numbers, each cut to the
+// bytes that the version gives it; a byte of size for each string; and the strings.
+const numbersAt = 1
 
 // A Layout says where the columns of a schema lie in a packed row. It is safe for concurrent use.
 //
@@ -28,42 +24,59 @@ const (
 // much of what a sort costs. So a layout starts narrow, and adds a wider version
 // whenever a batch does not fit.
 type Layout struct {
-	types              []arrow.DataType
-	numbers            []number
-	strings, nullables []int
-	nullsAt, numbersAt int
+	fields []arrow.Field
+
+	// The first batch decides these. What is packed are parts, of the given types: the dense
+	// columns, a byte of null bits for each eight nullables, and one string for all sparse columns.
+	arranging        sync.Once
+	dense, nullables []int
+	sparse           []sparseColumn
+	parts            []arrow.DataType
+	numbers          []number
+	strings          []int
 
 	mu       sync.Mutex
 	versions [256]version
 	count    int
 }
 
-// A number is a fixed-width column, or 8 bytes of a wider one.
-type number struct{ column, offset, size, stride int }
+// A number is a fixed-width part, or 8 bytes of a wider one.
+type number struct{ part, offset, size, stride int }
 
-// A version gives the offset in a row of each number, and then of the strings.
+// A version gives the offset in a row of each number, and then of the strings' sizes.
 type version []int32
+
+func (v version) sizesAt() int { return int(v[len(v)-1]) }
 
 // NewLayout lays out a schema of strings, binaries and types of 1, 2, 4, 8, 16
 // or 32 bytes. Only nullable fields may hold nulls.
-func NewLayout(schema *arrow.Schema) *Layout {
-	l := &Layout{}
-	for i, field := range schema.Fields() {
-		l.types = append(l.types, field.Type)
-		width := column.Width(field.Type)
+func NewLayout(schema *arrow.Schema) *Layout { return &Layout{fields: schema.Fields()} }
+
+func (l *Layout) arrange(views []column.View) {
+	l.sparse = findSparse(views)
+	for c, field := range l.fields {
+		if _, isSparse := slices.BinarySearchFunc(l.sparse, c, func(s sparseColumn, c int) int { return s.column - c }); isSparse {
+			continue
+		}
+		if l.dense, l.parts = append(l.dense, c), append(l.parts, field.Type); field.Nullable {
+			l.nullables = append(l.nullables, len(l.dense)-1)
+		}
+	}
+	for range (len(l.nullables) + 7) / 8 {
+		l.parts = append(l.parts, arrow.PrimitiveTypes.Uint8)
+	}
+	if len(l.sparse) > 0 {
+		l.parts = append(l.parts, arrow.BinaryTypes.Binary)
+	}
+	for i, t := range l.parts {
+		width := column.Width(t)
 		for offset := 0; offset < width; offset += 8 {
 			l.numbers = append(l.numbers, number{i, offset, min(width, 8), width})
 		}
 		if width == 0 {
 			l.strings = append(l.strings, i)
 		}
-		if field.Nullable {
-			l.nullables = append(l.nullables, i)
-		}
 	}
-	l.nullsAt = lengthsAt + len(l.strings)
-	l.numbersAt = l.nullsAt + (len(l.nullables)+7)/8
-	return l
 }
 
 // versionFor returns the latest version, after widening it to give each number the bytes that it needs.
@@ -74,7 +87,7 @@ func (l *Layout) versionFor(needs []int32) (id int, _ version) {
 	if l.count > 0 {
 		latest = l.versions[l.count-1]
 	}
-	next := version{int32(l.numbersAt)}
+	next := append(make(version, 0, len(needs)+1), numbersAt)
 	for i, size := range needs {
 		if latest != nil {
 			size = max(size, latest[i+1]-latest[i])
@@ -92,19 +105,19 @@ func (l *Layout) versionFor(needs []int32) (id int, _ version) {
 
 // bytesNeeded returns how many low bytes of a number give back all its values, when their sign is extended.
 func (n number) bytesNeeded(data []byte) int32 {
-	// A bit of x ^ x<<1 is set where x changes, so the highest is the sign's.
-	var a, b, c, d uint64
-	var tail [32]byte
-	copy(tail[:], data[len(data)&^31:])
-	for _, part := range [...][]byte{data[:len(data)&^31], tail[:]} {
-		for words := column.As[uint64](part); len(words) >= 4; words = words[4:] {
-			a, b, c, d = a|(words[0]^words[0]<<1), b|(words[1]^words[1]<<1), c|(words[2]^words[2]<<1), d|(words[3]^words[3]<<1)
+	var least, most int64
+	switch n.stride {
+	case 1:
+	case 2:
+		least, most = simd.Range(column.As[int16](data))
+	case 4:
+		least, most = simd.Range(column.As[int32](data))
+	case 8:
+		least, most = simd.Range(column.As[int64](data))
+	default:
+		for words, i := column.As[int64](data), n.offset/8; i < len(words); i += n.stride / 8 {
+			least, most = min(least, words[i]), max(most, words[i])
 		}
 	}
-	var changes uint64
-	words := [4]uint64{a, b, c, d}
-	for at := n.offset; at < len(tail); at += n.stride {
-		changes |= words[at/8] >> (at % 8 * 8) << (64 - 8*n.size) >> (64 - 8*n.size)
-	}
-	return int32(bits.Len64(changes|1)+7) / 8
+	return int32(bits.Len64(uint64(least^least>>63|(most^most>>63))))/8 + 1
 }

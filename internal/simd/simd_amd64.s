@@ -419,8 +419,8 @@ line:
 	RET
 
 // func parseNumbers(out *byte, filled *byte, left *byte, data []byte, spans []uint64, factors *[16]uint64, width int64, float int64, places int64, whole int64, least int64, most int64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·parseNumbers(SB), NOSPLIT, $64-128
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·parseNumbers(SB), NOSPLIT, $0-128
 	MOVQ         least+112(FP), AX
 	VPBROADCASTQ AX, Z0
 	MOVQ         most+120(FP), AX
@@ -442,13 +442,13 @@ TEXT ·parseNumbers(SB), NOSPLIT, $64-128
 	MOVQ         spans_base+48(FP), R9
 	VMOVDQU64    constant5<>+0(SB), Z7
 	MOVQ         data_len+32(FP), R10
+	SUBQ         $0x10, R10
 	VPBROADCASTQ R10, Z8
-	VPSUBQ       Z7, Z8, Z8
-	MOVQ         spans_len+56(FP), R10
-	XORQ         R11, R11
+	MOVQ         spans_len+56(FP), R11
+	XORQ         R12, R12
 
 group:
-	VMOVDQU64       (R9)(R11*8), Z9
+	VMOVDQU64       (R9)(R12*8), Z9
 	VPSRLQ          $0x20, Z9, Z10
 	VPANDQ          constant6<>+0(SB), Z9, Z9
 	VPSUBQ          Z9, Z10, Z9
@@ -456,24 +456,46 @@ group:
 	VPSUBQ          Z7, Z10, Z10
 	VPCMPUQ         $0x02, Z7, Z9, K1, K2
 	VPCMPUQ         $0x02, Z8, Z10, K2, K2
-	VPMINUQ         Z8, Z10, Z10
-	VMOVDQU64       Z10, (SP)
-	MOVQ            (SP), R12
-	VBROADCASTI32X4 (R8)(R12*1), Z10
-	MOVQ            8(SP), R12
-	VBROADCASTI32X4 (R8)(R12*1), Z11
-	MOVQ            16(SP), R12
-	VINSERTI32X4    $0x01, (R8)(R12*1), Z10, Z10
-	MOVQ            24(SP), R12
-	VINSERTI32X4    $0x01, (R8)(R12*1), Z11, Z11
-	MOVQ            32(SP), R12
-	VINSERTI32X4    $0x02, (R8)(R12*1), Z10, Z10
-	MOVQ            40(SP), R12
-	VINSERTI32X4    $0x02, (R8)(R12*1), Z11, Z11
-	MOVQ            48(SP), R12
-	VINSERTI32X4    $0x03, (R8)(R12*1), Z10, Z10
-	MOVQ            56(SP), R12
-	VINSERTI32X4    $0x03, (R8)(R12*1), Z11, Z11
+	MOVL            4(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VBROADCASTI32X4 (R8)(R13*1), Z10
+	MOVL            12(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VBROADCASTI32X4 (R8)(R13*1), Z11
+	MOVL            20(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x01, (R8)(R13*1), Z10, Z10
+	MOVL            28(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x01, (R8)(R13*1), Z11, Z11
+	MOVL            36(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x02, (R8)(R13*1), Z10, Z10
+	MOVL            44(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x02, (R8)(R13*1), Z11, Z11
+	MOVL            52(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x03, (R8)(R13*1), Z10, Z10
+	MOVL            60(R9)(R12*8), R13
+	SUBQ            $0x10, R13
+	CMPQ            R13, R10
+	CMOVQHI         R10, R13
+	VINSERTI32X4    $0x03, (R8)(R13*1), Z11, Z11
 
 	// A field's signs add up to the distance of its point from its end, and 128 for a minus.
 	VPSHUFB     constant4<>+0(SB), Z9, Z12
@@ -554,23 +576,23 @@ converted:
 	VMOVDQA64.Z Z10, K2, Z9
 	CMPQ        DX, $0x08
 	JNE         storeNot8
-	VMOVDQU64   Z9, (BX)(R11*8)
+	VMOVDQU64   Z9, (BX)(R12*8)
 	JMP         storeDone
 
 storeNot8:
 	CMPQ    DX, $0x04
 	JNE     storeNot4
-	VPMOVQD Z9, (BX)(R11*4)
+	VPMOVQD Z9, (BX)(R12*4)
 	JMP     storeDone
 
 storeNot4:
 	CMPQ    DX, $0x02
 	JNE     storeNot2
-	VPMOVQW Z9, (BX)(R11*2)
+	VPMOVQW Z9, (BX)(R12*2)
 	JMP     storeDone
 
 storeNot2:
-	VPMOVQB Z9, (BX)(R11*1)
+	VPMOVQB Z9, (BX)(R12*1)
 
 storeDone:
 	KMOVB K1, (SI)
@@ -578,8 +600,8 @@ storeDone:
 	KMOVB K2, (DI)
 	INCQ  SI
 	INCQ  DI
-	ADDQ  $0x00000008, R11
-	CMPQ  R11, R10
+	ADDQ  $0x00000008, R12
+	CMPQ  R12, R11
 	JB    group
 	VZEROUPPER
 	RET
@@ -765,8 +787,8 @@ DATA constant19<>+56(SB)/8, $0x8000000000000000
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
 // func parseDates(out *byte, filled *byte, left *byte, data []byte, spans []uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·parseDates(SB), NOSPLIT, $64-72
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·parseDates(SB), NOSPLIT, $0-72
 	VMOVDQU64    constant4<>+0(SB), Z0
 	VMOVDQU64    constant3<>+0(SB), Z1
 	MOVQ         $0x00000004, AX
@@ -777,13 +799,13 @@ TEXT ·parseDates(SB), NOSPLIT, $64-72
 	MOVQ         spans_base+48(FP), DI
 	VMOVDQU64    constant5<>+0(SB), Z2
 	MOVQ         data_len+32(FP), R8
+	SUBQ         $0x10, R8
 	VPBROADCASTQ R8, Z3
-	VPSUBQ       Z2, Z3, Z3
-	MOVQ         spans_len+56(FP), R8
-	XORQ         R9, R9
+	MOVQ         spans_len+56(FP), R9
+	XORQ         R10, R10
 
 group:
-	VMOVDQU64       (DI)(R9*8), Z4
+	VMOVDQU64       (DI)(R10*8), Z4
 	VPSRLQ          $0x20, Z4, Z5
 	VPANDQ          constant6<>+0(SB), Z4, Z4
 	VPSUBQ          Z4, Z5, Z4
@@ -791,24 +813,46 @@ group:
 	VPSUBQ          Z2, Z5, Z5
 	VPCMPUQ         $0x02, Z2, Z4, K1, K2
 	VPCMPUQ         $0x02, Z3, Z5, K2, K2
-	VPMINUQ         Z3, Z5, Z5
-	VMOVDQU64       Z5, (SP)
-	MOVQ            (SP), R10
-	VBROADCASTI32X4 (SI)(R10*1), Z5
-	MOVQ            8(SP), R10
-	VBROADCASTI32X4 (SI)(R10*1), Z6
-	MOVQ            16(SP), R10
-	VINSERTI32X4    $0x01, (SI)(R10*1), Z5, Z5
-	MOVQ            24(SP), R10
-	VINSERTI32X4    $0x01, (SI)(R10*1), Z6, Z6
-	MOVQ            32(SP), R10
-	VINSERTI32X4    $0x02, (SI)(R10*1), Z5, Z5
-	MOVQ            40(SP), R10
-	VINSERTI32X4    $0x02, (SI)(R10*1), Z6, Z6
-	MOVQ            48(SP), R10
-	VINSERTI32X4    $0x03, (SI)(R10*1), Z5, Z5
-	MOVQ            56(SP), R10
-	VINSERTI32X4    $0x03, (SI)(R10*1), Z6, Z6
+	MOVL            4(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VBROADCASTI32X4 (SI)(R11*1), Z5
+	MOVL            12(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VBROADCASTI32X4 (SI)(R11*1), Z6
+	MOVL            20(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x01, (SI)(R11*1), Z5, Z5
+	MOVL            28(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x01, (SI)(R11*1), Z6, Z6
+	MOVL            36(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x02, (SI)(R11*1), Z5, Z5
+	MOVL            44(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x02, (SI)(R11*1), Z6, Z6
+	MOVL            52(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x03, (SI)(R11*1), Z5, Z5
+	MOVL            60(DI)(R10*8), R11
+	SUBQ            $0x10, R11
+	CMPQ            R11, R8
+	CMOVQHI         R8, R11
+	VINSERTI32X4    $0x03, (SI)(R11*1), Z6, Z6
 	VPSUBB          constant22<>+0(SB), Z5, Z5
 	VPSUBUSB        constant23<>+0(SB), Z5, Z7
 	VPSHUFB         constant24<>+0(SB), Z5, Z5
@@ -847,23 +891,23 @@ group:
 	VMOVDQA64.Z     Z4, K2, Z4
 	CMPQ            AX, $0x08
 	JNE             storeNot8
-	VMOVDQU64       Z4, (CX)(R9*8)
+	VMOVDQU64       Z4, (CX)(R10*8)
 	JMP             storeDone
 
 storeNot8:
 	CMPQ    AX, $0x04
 	JNE     storeNot4
-	VPMOVQD Z4, (CX)(R9*4)
+	VPMOVQD Z4, (CX)(R10*4)
 	JMP     storeDone
 
 storeNot4:
 	CMPQ    AX, $0x02
 	JNE     storeNot2
-	VPMOVQW Z4, (CX)(R9*2)
+	VPMOVQW Z4, (CX)(R10*2)
 	JMP     storeDone
 
 storeNot2:
-	VPMOVQB Z4, (CX)(R9*1)
+	VPMOVQB Z4, (CX)(R10*1)
 
 storeDone:
 	KMOVB K1, (DX)
@@ -871,8 +915,8 @@ storeDone:
 	KMOVB K2, (BX)
 	INCQ  DX
 	INCQ  BX
-	ADDQ  $0x00000008, R9
-	CMPQ  R9, R8
+	ADDQ  $0x00000008, R10
+	CMPQ  R10, R9
 	JB    group
 	VZEROUPPER
 	RET
@@ -1125,5 +1169,531 @@ next:
 	ADDQ $0x00000001, R8
 	CMPQ R8, DI
 	JB   word
+	VZEROUPPER
+	RET
+
+// func addSizes(totals []int32, offsets *int32)
+// Requires: AVX, AVX512F
+TEXT ·addSizes(SB), NOSPLIT, $0-32
+	MOVQ totals_base+0(FP), AX
+	MOVQ offsets+24(FP), CX
+	MOVQ totals_len+8(FP), DX
+	XORQ BX, BX
+
+group:
+	VMOVDQU64 4(CX)(BX*4), Z0
+	VPSUBD    (CX)(BX*4), Z0, Z0
+	VPCMPD    $0x06, constant35<>+0(SB), Z0, K1
+	VPADDD    constant34<>+0(SB), Z0, K1, Z0
+	VPADDD    (AX)(BX*4), Z0, Z0
+	VMOVDQU64 Z0, (AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, DX
+	JB        group
+	VZEROUPPER
+	RET
+
+DATA constant34<>+0(SB)/8, $0x0000000400000004
+DATA constant34<>+8(SB)/8, $0x0000000400000004
+DATA constant34<>+16(SB)/8, $0x0000000400000004
+DATA constant34<>+24(SB)/8, $0x0000000400000004
+DATA constant34<>+32(SB)/8, $0x0000000400000004
+DATA constant34<>+40(SB)/8, $0x0000000400000004
+DATA constant34<>+48(SB)/8, $0x0000000400000004
+DATA constant34<>+56(SB)/8, $0x0000000400000004
+GLOBL constant34<>(SB), RODATA|NOPTR, $64
+
+DATA constant35<>+0(SB)/8, $0x000000fe000000fe
+DATA constant35<>+8(SB)/8, $0x000000fe000000fe
+DATA constant35<>+16(SB)/8, $0x000000fe000000fe
+DATA constant35<>+24(SB)/8, $0x000000fe000000fe
+DATA constant35<>+32(SB)/8, $0x000000fe000000fe
+DATA constant35<>+40(SB)/8, $0x000000fe000000fe
+DATA constant35<>+48(SB)/8, $0x000000fe000000fe
+DATA constant35<>+56(SB)/8, $0x000000fe000000fe
+GLOBL constant35<>(SB), RODATA|NOPTR, $64
+
+// func markFilled(filled *byte, offsets []int32)
+// Requires: AVX, AVX512F
+TEXT ·markFilled(SB), NOSPLIT, $0-32
+	MOVQ filled+0(FP), AX
+	MOVQ offsets_base+8(FP), CX
+	MOVQ offsets_len+16(FP), DX
+	XORQ BX, BX
+
+group:
+	VMOVDQU64 4(CX)(BX*4), Z0
+	VPSUBD    (CX)(BX*4), Z0, Z0
+	VPTESTMD  Z0, Z0, K1
+	KMOVW     K1, (AX)
+	ADDQ      $0x02, AX
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, DX
+	JB        group
+	VZEROUPPER
+	RET
+
+// func accumulate(numbers []int32)
+// Requires: AVX, AVX512F
+TEXT ·accumulate(SB), NOSPLIT, $0-24
+	MOVQ      numbers_base+0(FP), AX
+	VMOVDQU64 constant4<>+0(SB), Z0
+	VMOVDQU64 constant4<>+0(SB), Z1
+	MOVQ      numbers_len+8(FP), CX
+	XORQ      DX, DX
+
+group:
+	VPMOVSXDQ (AX)(DX*4), Z2
+	VALIGNQ   $0x07, Z1, Z2, Z3
+	VPADDQ    Z3, Z2, Z2
+	VALIGNQ   $0x06, Z1, Z2, Z3
+	VPADDQ    Z3, Z2, Z2
+	VALIGNQ   $0x04, Z1, Z2, Z3
+	VPADDQ    Z3, Z2, Z2
+	VPADDQ    Z0, Z2, Z3
+	VMOVDQU64 constant33<>+0(SB), Z4
+	VPERMQ    Z2, Z4, Z2
+	VPADDQ    Z2, Z0, Z0
+	VPMOVQD   Z3, (AX)(DX*4)
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JB        group
+	VZEROUPPER
+	RET
+
+// func putStrings(page *byte, rows []uint32, cursors *uint32, sizeAt int, data *byte, offsets *int32) int
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·putStrings(SB), NOSPLIT, $0-72
+	MOVQ page+0(FP), AX
+	MOVQ rows_base+8(FP), CX
+	MOVQ cursors+32(FP), DX
+	MOVQ sizeAt+40(FP), BX
+	MOVQ data+48(FP), SI
+	MOVQ offsets+56(FP), DI
+	MOVQ $-1, R8
+	ADDQ AX, BX
+	MOVQ rows_len+16(FP), R9
+	XORQ R10, R10
+
+row:
+	MOVL (DI)(R10*4), R11
+	MOVL 4(DI)(R10*4), R12
+	SUBQ R11, R12
+	CMPQ R12, $0x000000ff
+	JAE  stop
+	MOVL (CX)(R10*4), R13
+	MOVB R12, (BX)(R13*1)
+	MOVL (DX)(R10*4), R13
+	ADDL R12, (DX)(R10*4)
+	ADDQ SI, R11
+	ADDQ AX, R13
+	CMPQ R12, $0x40
+	JBE  moveLast
+
+moveWhole:
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 Z0, (R13)
+	ADDQ      $0x40, R11
+	ADDQ      $0x40, R13
+	SUBQ      $0x40, R12
+	CMPQ      R12, $0x40
+	JA        moveWhole
+
+moveLast:
+	BZHIQ      R12, R8, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R11), K1, Z0
+	VMOVDQU8   Z0, K1, (R13)
+	ADDQ       $0x00000001, R10
+	CMPQ       R10, R9
+	JB         row
+
+stop:
+	MOVQ R10, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func takeStrings(out *byte, room int, offsets *int32, rows []*byte, cursors *uint32, sizeAt int) int
+// Requires: AVX, AVX512F
+TEXT ·takeStrings(SB), NOSPLIT, $0-72
+	MOVQ out+0(FP), AX
+	MOVQ room+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ rows_base+24(FP), BX
+	MOVQ cursors+48(FP), SI
+	MOVQ sizeAt+56(FP), DI
+	MOVL (DX), R8
+	MOVQ rows_len+32(FP), R9
+	XORQ R10, R10
+
+row:
+	MOVQ      (BX)(R10*8), R11
+	MOVBQZX   (R11)(DI*1), R12
+	MOVL      (SI)(R10*4), R13
+	CMPQ      R8, CX
+	JG        stop
+	VMOVDQU64 (R11)(R13*1), Z0
+	VMOVDQU64 Z0, (AX)(R8*1)
+	CMPQ      R12, $0x40
+	JBE       moved
+	CMPQ      R12, $0x000000ff
+	JE        stop
+	VMOVDQU64 64(R11)(R13*1), Z0
+	VMOVDQU64 Z0, 64(AX)(R8*1)
+	CMPQ      R12, $0x00000080
+	JBE       moved
+	VMOVDQU64 128(R11)(R13*1), Z0
+	VMOVDQU64 Z0, 128(AX)(R8*1)
+	CMPQ      R12, $0x000000c0
+	JBE       moved
+	VMOVDQU64 192(R11)(R13*1), Z0
+	VMOVDQU64 Z0, 192(AX)(R8*1)
+	CMPQ      R12, $0x00000100
+	JBE       moved
+
+moved:
+	ADDQ R12, R8
+	ADDQ R12, R13
+	MOVL R13, (SI)(R10*4)
+	MOVL R8, 4(DX)(R10*4)
+	ADDQ $0x00000001, R10
+	CMPQ R10, R9
+	JB   row
+
+stop:
+	MOVQ R10, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·findWords(SB), NOSPLIT, $0-64
+	MOVQ codes_base+0(FP), AX
+	MOVQ data+24(FP), CX
+	MOVQ offsets+32(FP), DX
+	MOVQ slots+40(FP), BX
+	MOVQ words+48(FP), SI
+	MOVQ $-1, R8
+	MOVQ $0x9e3779b97f4a7c15, DI
+	MOVQ codes_len+8(FP), R9
+	XORQ R10, R10
+
+row:
+	MOVL          (DX)(R10*4), R11
+	MOVL          4(DX)(R10*4), R12
+	SUBQ          R11, R12
+	CMPQ          R12, $0x1f
+	JA            stop
+	VPBROADCASTB  R12, Y0
+	BZHIQ         R12, R8, R12
+	KMOVQ         R12, K1
+	VMOVDQU8      (CX)(R11*1), K1, Y0
+	VPROLVQ       constant36<>+0(SB), Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X2
+	VPADDQ        X2, X1, X1
+	VPSHUFD       $0xee, X1, X2
+	VPADDQ        X2, X1, X1
+	VMOVQ         X1, R11
+	IMULQ         DI, R11
+	SHRQ          $0x36, R11
+
+probe:
+	MOVBQZX  (BX)(R11*1), R12
+	SUBQ     $0x01, R12
+	JB       stop
+	MOVW     R12, (AX)(R10*2)
+	SHLQ     $0x05, R12
+	VPCMPQ   $0x04, (SI)(R12*1), Y0, K1
+	KORTESTB K1, K1
+	JZ       found
+	INCQ     R11
+	ANDQ     $0x000003ff, R11
+	JMP      probe
+
+found:
+	ADDQ $0x00000001, R10
+	CMPQ R10, R9
+	JB   row
+
+stop:
+	MOVQ R10, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA constant36<>+0(SB)/8, $0x0000000000000000
+DATA constant36<>+8(SB)/8, $0x000000000000000d
+DATA constant36<>+16(SB)/8, $0x000000000000001b
+DATA constant36<>+24(SB)/8, $0x0000000000000029
+DATA constant36<>+32(SB)/8, $0x0000000000000000
+DATA constant36<>+40(SB)/8, $0x000000000000000d
+DATA constant36<>+48(SB)/8, $0x000000000000001b
+DATA constant36<>+56(SB)/8, $0x0000000000000029
+GLOBL constant36<>(SB), RODATA|NOPTR, $64
+
+// func findRange(data *byte, count int, width int) (least int64, most int64)
+// Requires: AVX, AVX512F
+TEXT ·findRange(SB), NOSPLIT, $0-40
+	VMOVDQU64 constant37<>+0(SB), Z0
+	VMOVDQU64 constant19<>+0(SB), Z1
+	MOVQ      data+0(FP), AX
+	MOVQ      count+8(FP), CX
+	MOVQ      width+16(FP), DX
+	CMPQ      DX, $0x08
+	JNE       rangeNot8
+	XORQ      DX, DX
+
+range8:
+	VMOVDQU64 (AX)(DX*8), Z2
+	VPMINSQ   Z2, Z0, Z0
+	VPMAXSQ   Z2, Z1, Z1
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JB        range8
+	JMP       rangeDone
+
+rangeNot8:
+	CMPQ DX, $0x04
+	JNE  rangeNot4
+	XORQ DX, DX
+
+range4:
+	VPMOVSXDQ (AX)(DX*4), Z2
+	VPMINSQ   Z2, Z0, Z0
+	VPMAXSQ   Z2, Z1, Z1
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JB        range4
+	JMP       rangeDone
+
+rangeNot4:
+	CMPQ DX, $0x02
+	JNE  rangeNot2
+	XORQ DX, DX
+
+range2:
+	VPMOVSXWQ (AX)(DX*2), Z2
+	VPMINSQ   Z2, Z0, Z0
+	VPMAXSQ   Z2, Z1, Z1
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JB        range2
+	JMP       rangeDone
+
+rangeNot2:
+	XORQ DX, DX
+
+range1:
+	VPMOVSXBQ (AX)(DX*1), Z2
+	VPMINSQ   Z2, Z0, Z0
+	VPMAXSQ   Z2, Z1, Z1
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JB        range1
+
+rangeDone:
+	VALIGNQ $0x04, Z0, Z0, Z2
+	VPMINSQ Z2, Z0, Z0
+	VALIGNQ $0x02, Z0, Z0, Z2
+	VPMINSQ Z2, Z0, Z0
+	VALIGNQ $0x01, Z0, Z0, Z2
+	VPMINSQ Z2, Z0, Z0
+	VMOVQ   X0, AX
+	MOVQ    AX, least+24(FP)
+	VALIGNQ $0x04, Z1, Z1, Z0
+	VPMAXSQ Z0, Z1, Z0
+	VALIGNQ $0x02, Z0, Z0, Z1
+	VPMAXSQ Z1, Z0, Z0
+	VALIGNQ $0x01, Z0, Z0, Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVQ   X0, AX
+	MOVQ    AX, most+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant37<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+8(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+16(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+24(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+32(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+40(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+48(SB)/8, $0x7fffffffffffffff
+DATA constant37<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL constant37<>(SB), RODATA|NOPTR, $64
+
+// func packNarrow(out *byte, data *byte, count int, width int, least int64, bits int, kept uint64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·packNarrow(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         least+32(FP), CX
+	VPBROADCASTQ CX, Z0
+	MOVQ         bits+40(FP), CX
+	MOVQ         kept+48(FP), DX
+	MOVQ         data+8(FP), BX
+	MOVQ         count+16(FP), SI
+	MOVQ         width+24(FP), DI
+	CMPQ         DI, $0x08
+	JNE          packNot8
+	XORQ         DI, DI
+
+pack8:
+	VMOVDQU64 (BX)(DI*8), Z1
+	VPSUBQ    Z0, Z1, Z1
+	VPMOVQB   Z1, X1
+	VMOVQ     X1, R8
+	PEXTQ     DX, R8, R8
+	MOVQ      R8, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, SI
+	JB        pack8
+	JMP       packDone
+
+packNot8:
+	CMPQ DI, $0x04
+	JNE  packNot4
+	XORQ DI, DI
+
+pack4:
+	VPMOVSXDQ (BX)(DI*4), Z1
+	VPSUBQ    Z0, Z1, Z1
+	VPMOVQB   Z1, X1
+	VMOVQ     X1, R8
+	PEXTQ     DX, R8, R8
+	MOVQ      R8, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, SI
+	JB        pack4
+	JMP       packDone
+
+packNot4:
+	CMPQ DI, $0x02
+	JNE  packNot2
+	XORQ DI, DI
+
+pack2:
+	VPMOVSXWQ (BX)(DI*2), Z1
+	VPSUBQ    Z0, Z1, Z1
+	VPMOVQB   Z1, X1
+	VMOVQ     X1, R8
+	PEXTQ     DX, R8, R8
+	MOVQ      R8, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, SI
+	JB        pack2
+	JMP       packDone
+
+packNot2:
+	XORQ DI, DI
+
+pack1:
+	VPMOVSXBQ (BX)(DI*1), Z1
+	VPSUBQ    Z0, Z1, Z1
+	VPMOVQB   Z1, X1
+	VMOVQ     X1, R8
+	PEXTQ     DX, R8, R8
+	MOVQ      R8, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, SI
+	JB        pack1
+
+packDone:
+	VZEROUPPER
+	RET
+
+// func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·packWide(SB), NOSPLIT, $0-64
+	MOVQ         out+0(FP), AX
+	MOVQ         least+32(FP), CX
+	VPBROADCASTQ CX, Z0
+	MOVQ         bits+40(FP), CX
+	MOVQ         shifts+48(FP), DX
+	VMOVDQU64    (DX), Z1
+	MOVQ         sources+56(FP), DX
+	VMOVDQU64    (DX), Z2
+	VMOVDQU64    constant4<>+0(SB), Z3
+	VPCMPB       $0x02, Z2, Z3, K1
+	VMOVDQU64    64(DX), Z3
+	VMOVDQU64    constant4<>+0(SB), Z4
+	VPCMPB       $0x02, Z3, Z4, K2
+	MOVQ         data+8(FP), DX
+	MOVQ         count+16(FP), BX
+	MOVQ         width+24(FP), SI
+	CMPQ         SI, $0x08
+	JNE          packNot8
+	XORQ         SI, SI
+
+pack8:
+	VMOVDQU64 (DX)(SI*8), Z4
+	VPSUBQ    Z0, Z4, Z4
+	VPSLLVQ   Z1, Z4, Z4
+	VPERMB.Z  Z4, Z2, K1, Z5
+	VPERMB.Z  Z4, Z3, K2, Z4
+	VPORQ     Z5, Z4, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, BX
+	JB        pack8
+	JMP       packDone
+
+packNot8:
+	CMPQ SI, $0x04
+	JNE  packNot4
+	XORQ SI, SI
+
+pack4:
+	VPMOVSXDQ (DX)(SI*4), Z4
+	VPSUBQ    Z0, Z4, Z4
+	VPSLLVQ   Z1, Z4, Z4
+	VPERMB.Z  Z4, Z2, K1, Z5
+	VPERMB.Z  Z4, Z3, K2, Z4
+	VPORQ     Z5, Z4, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, BX
+	JB        pack4
+	JMP       packDone
+
+packNot4:
+	CMPQ SI, $0x02
+	JNE  packNot2
+	XORQ SI, SI
+
+pack2:
+	VPMOVSXWQ (DX)(SI*2), Z4
+	VPSUBQ    Z0, Z4, Z4
+	VPSLLVQ   Z1, Z4, Z4
+	VPERMB.Z  Z4, Z2, K1, Z5
+	VPERMB.Z  Z4, Z3, K2, Z4
+	VPORQ     Z5, Z4, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, BX
+	JB        pack2
+	JMP       packDone
+
+packNot2:
+	XORQ SI, SI
+
+pack1:
+	VPMOVSXBQ (DX)(SI*1), Z4
+	VPSUBQ    Z0, Z4, Z4
+	VPSLLVQ   Z1, Z4, Z4
+	VPERMB.Z  Z4, Z2, K1, Z5
+	VPERMB.Z  Z4, Z3, K2, Z4
+	VPORQ     Z5, Z4, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      CX, AX
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, BX
+	JB        pack1
+
+packDone:
 	VZEROUPPER
 	RET

@@ -24,3 +24,30 @@ func measureSpans(ends *int32, filled *byte, present *byte, spans []uint64) (lon
 
 //go:noescape
 func gatherSpans(out *byte, data []byte, spans *uint64, filled []uint64)
+
+//go:noescape
+func addSizes(totals []int32, offsets *int32)
+
+//go:noescape
+func markFilled(filled *byte, offsets []int32)
+
+//go:noescape
+func accumulate(numbers []int32)
+
+//go:noescape
+func putStrings(page *byte, rows []uint32, cursors *uint32, sizeAt int, data *byte, offsets *int32) int
+
+//go:noescape
+func takeStrings(out *byte, room int, offsets *int32, rows []*byte, cursors *uint32, sizeAt int) int
+
+//go:noescape
+func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int
+
+//go:noescape
+func findRange(data *byte, count int, width int) (least int64, most int64)
+
+//go:noescape
+func packNarrow(out *byte, data *byte, count int, width int, least int64, bits int, kept uint64)
+
+//go:noescape
+func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8)

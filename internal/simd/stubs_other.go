@@ -33,3 +33,39 @@ func measureSpans(ends *int32, filled *byte, present *byte, spans []uint64) (lon
 func gatherSpans(out *byte, data []byte, spans *uint64, filled []uint64) {
 	panic("no assembly")
 }
+
+func addSizes(totals []int32, offsets *int32) {
+	panic("no assembly")
+}
+
+func markFilled(filled *byte, offsets []int32) {
+	panic("no assembly")
+}
+
+func accumulate(numbers []int32) {
+	panic("no assembly")
+}
+
+func putStrings(page *byte, rows []uint32, cursors *uint32, sizeAt int, data *byte, offsets *int32) int {
+	panic("no assembly")
+}
+
+func takeStrings(out *byte, room int, offsets *int32, rows []*byte, cursors *uint32, sizeAt int) int {
+	panic("no assembly")
+}
+
+func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int {
+	panic("no assembly")
+}
+
+func findRange(data *byte, count int, width int) (least int64, most int64) {
+	panic("no assembly")
+}
+
+func packNarrow(out *byte, data *byte, count int, width int, least int64, bits int, kept uint64) {
+	panic("no assembly")
+}
+
+func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8) {
+	panic("no assembly")
+}

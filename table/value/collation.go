@@ -3,6 +3,8 @@ package value
 import (
 	"bytes"
 	_ "embed"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +86,9 @@ func (c Collation) AppendKey(dst, text []byte) []byte {
 	case Exact:
 		return appendExactKey(dst, text)
 	case Bin:
-		return appendPaddedKey(dst, text, &binKeyBytes, nil)
+		return appendPaddedKey(dst, text, 0, nil)
 	case GeneralCI:
-		return appendPaddedKey(dst, text, &foldedKeyBytes, generalWeights())
+		return appendPaddedKey(dst, text, 0x80*eachByte, generalWeights())
 	case UnicodeCI:
 		text = bytes.TrimRight(text, " ")
 	}
@@ -116,24 +118,25 @@ const (
 	spaceBeforeOther   = ' ' + 2
 )
 
-// These map a byte to its key byte, or to 0 where it needs more thought.
-var binKeyBytes, foldedKeyBytes = func() (bin, folded [256]byte) {
-	for c := byte(' '); c < utf8.RuneSelf; c++ {
-		bin[c], folded[c] = c+2, bytes.ToUpper([]byte{c})[0]+2
-	}
-	return bin, folded
-}()
+// plainKeyBytes returns the key bytes of a word of text, as far as it is ASCII with no control character.
+// foldable has the top bit of each byte if case is ignored.
+func plainKeyBytes(text, foldable uint64) (key uint64, plain int) {
+	lower := (text + (0x80-'a')*eachByte) &^ (text + (0x7f-'z')*eachByte) & foldable
+	return text - lower>>2 + 2*eachByte, bits.TrailingZeros64((text|(text-' '*eachByte))&(0x80*eachByte)) / 8
+}
 
-func appendPaddedKey(dst, text []byte, keyBytes *[256]byte, weights *[1 << 16]uint16) []byte {
+func appendPaddedKey(dst, text []byte, foldable uint64, weights *[1 << 16]uint16) []byte {
 	for len(text) > 0 && text[len(text)-1] == ' ' {
 		text = text[:len(text)-1]
 	}
 	start := len(dst)
 	for {
-		dst = slices.Grow(dst, len(text)+1)
-		out, n := dst[len(dst):len(dst)+len(text)], 0
-		for ; n < len(text) && keyBytes[text[n]] != 0; n++ {
-			out[n] = keyBytes[text[n]]
+		dst = slices.Grow(dst, len(text)+8)
+		out, n := dst[len(dst):cap(dst)], 0
+		for plain := 8; plain == 8 && n < len(text); n += plain {
+			var key uint64
+			key, plain = plainKeyBytes(wordOf(text, n), foldable)
+			binary.LittleEndian.PutUint64(out[n:], key)
 		}
 		if dst, text = dst[:len(dst)+n], text[n:]; len(text) == 0 {
 			return append(dst, paddedEnd)
@@ -158,6 +161,18 @@ func appendPaddedKey(dst, text []byte, keyBytes *[256]byte, weights *[1 << 16]ui
 		}
 		text = text[size:]
 	}
+}
+
+// wordOf returns 8 bytes of text from an index on, padded with zeros.
+func wordOf(text []byte, at int) (w uint64) {
+	if len(text) >= 8 {
+		from := min(at, len(text)-8)
+		return binary.LittleEndian.Uint64(text[from:]) >> (8 * uint(at-from) & 63)
+	}
+	for i, c := range text[at:] {
+		w |= uint64(c) << (8 * uint(i) & 63)
+	}
+	return w
 }
 
 //go:embed general_ci.tsv

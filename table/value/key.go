@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
 )
@@ -41,6 +42,7 @@ type KeyEncoder struct {
 	nulls    Nulls
 	parts    []keyPart
 	keys     Keys
+	cursors  []int32
 }
 
 type keyPart struct {
@@ -75,20 +77,20 @@ func (e *KeyEncoder) Encode(columns []arrow.Array) Keys {
 		return e.keys
 	}
 	parts := e.parts[:len(columns)]
-	allInts := e.nulls == NoNulls
+	allInts := e.nulls == NoNulls || len(parts) == 1
 	for i := range parts {
 		part := &parts[i]
 		if part.view = column.Of(columns[i]); part.isInt {
 			part.ints = part.view.Int64s(part.unsigned, &part.scratch)
 		}
-		allInts = allInts && part.isInt
+		allInts = allInts && part.isInt && (e.nulls == NoNulls || !part.view.MayHaveNulls())
 	}
 	rows := columns[0].Len()
 	offsets := column.Resize(&e.keys.Offsets, rows+1)
 	offsets[0] = 0
 	if allInts {
-		data := column.Resize(&e.keys.Data, rows*len(parts)*longestIntKey)
-		e.keys.Data = data[:encodeIntKeys(data, offsets[1:], parts)]
+		data := column.Resize(&e.keys.Data, rows*len(parts)*(1+longestIntKey))
+		e.keys.Data = data[:encodeIntKeys(data, offsets[1:], parts, e.nulls)]
 		return e.keys
 	}
 	data := e.keys.Data[:0]
@@ -115,14 +117,59 @@ func (p *keyPart) append(dst []byte, row int, nulls Nulls) []byte {
 	return p.codec.key(dst, p.view.Bytes(row))
 }
 
-func encodeIntKeys(data []byte, ends []int32, parts []keyPart) (size int) {
+// encodeIntKeys takes no null, and more than one part only with NoNulls. data has the room.
+func encodeIntKeys(data []byte, ends []int32, parts []keyPart, nulls Nulls) (size int) {
+	if len(parts) == 1 {
+		unsigned, marker := parts[0].unsigned, int(min(nulls, 1))
+		for row, v := range parts[0].ints[:len(ends)] {
+			*(*byte)(column.At(data, size)) = 1
+			size += marker + putIntKey((*[longestIntKey]byte)(column.At(data, size+marker)), v, unsigned)
+			ends[row] = int32(size)
+		}
+		return size
+	}
 	for row := range ends {
 		for i := range parts {
-			size += putIntKey((*[longestIntKey]byte)(data[size:]), parts[i].ints[row], parts[i].unsigned)
+			part := &parts[i]
+			size += putIntKey((*[longestIntKey]byte)(column.At(data, size)), part.ints[row], part.unsigned)
 		}
 		ends[row] = int32(size)
 	}
 	return size
+}
+
+// Reversible reports whether Decode can give back the columns of keys.
+func (e *KeyEncoder) Reversible() bool {
+	return !e.verbatim && e.nulls == NoNulls && !slices.ContainsFunc(e.parts, func(p keyPart) bool { return !p.isInt })
+}
+
+// Decode returns the columns of whole keys of a Reversible encoder, which the
+// caller releases. keys.Data must have 8 bytes to spare.
+func (e *KeyEncoder) Decode(mem memory.Allocator, keys Keys) []arrow.Array {
+	columns, cursors := make([]arrow.Array, len(e.parts)), column.Resize(&e.cursors, keys.Len())
+	copy(cursors, keys.Offsets)
+	for i := range e.parts {
+		out := column.New(mem, e.parts[i].codec.arrowType(), len(cursors))
+		values := out.Int64s(&e.parts[i].scratch)
+		takeIntKeys(values, keys.Data, cursors)
+		out.PutInt64s(values)
+		columns[i] = out.Finish()
+	}
+	return columns
+}
+
+// takeIntKeys reads what putIntKey wrote at each cursor, and moves that past it.
+func takeIntKeys(values []int64, data []byte, cursors []int32) {
+	values = values[:len(cursors)]
+	for row, at := range cursors {
+		_ = data[int(at)+longestIntKey-1]
+		key := (*[longestIntKey]byte)(column.At(data, int(at)))
+		sign := uint64(int8(^key[0]) >> 7)
+		n := (uint64(key[0]) ^ sign) & 15
+		// Shifting in two steps lets a size of 0 shift everything out.
+		half := (32 - 4*n) & 63
+		values[row], cursors[row] = int64((binary.BigEndian.Uint64(key[1:])^sign)>>half>>half^sign), at+int32(n)+1
+	}
 }
 
 const longestIntKey = 9

@@ -79,17 +79,20 @@ func spread(numbers reg.VecVirtual, half int) reg.VecVirtual {
 // eachGroup is the loop of a parser. convert returns the values of the group.
 func eachGroup(width reg.Register, convert func(g *group) reg.VecVirtual) {
 	out, filled, left, data, spans := number("out"), number("filled"), number("left"), base("data"), base("spans")
-	sixteen, room := z(VMOVDQU64, constant[uint64](16)), AllocLocal(64)
-	lastStart := z(VPSUBQ, sixteen, z(VPBROADCASTQ, length("data")))
+	sixteen, last := z(VMOVDQU64, constant[uint64](16)), length("data")
+	SUBQ(Imm(16), last)
+	lastStart := z(VPBROADCASTQ, last)
 	repeat("group", length("spans"), 8, func(i reg.Register) {
 		ends, sizes := readSpans(at(spans, i, 8))
 		isFilled, starts := k(VPTESTMQ, sizes, sizes), z(VPSUBQ, sixteen, ends)
 		g := &group{sizes: sizes, good: k(VPCMPUQ, atMost, sixteen, sizes, isFilled), text: [2]reg.VecVirtual{ZMM(), ZMM()}}
 		g.require(VPCMPUQ, atMost, lastStart, starts)
-		VMOVDQU64(z(VPMINUQ, lastStart, starts), room)
 		for field := range 8 {
 			start, text := GP64(), g.text[field%2]
-			if MOVQ(room.Offset(8*field), start); field < 2 {
+			MOVL(at(spans, i, 8).Offset(8*field+4), start.As32())
+			SUBQ(Imm(16), start)
+			CMPQ(start, last)
+			if CMOVQHI(last, start); field < 2 {
 				VBROADCASTI32X4(at(data, start, 1), text)
 			} else {
 				VINSERTI32X4(Imm(uint64(field/2)), at(data, start, 1), text, text)
