@@ -3,12 +3,15 @@ package fileload_test
 import (
 	"context"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +25,7 @@ import (
 	"github.com/directload/directload/internal/testkit/rowtest"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/match"
 	"github.com/directload/directload/table/value"
 )
 
@@ -109,19 +113,52 @@ func TestMendedRejectsLoadBack(t *testing.T) {
 	})
 }
 
+var formula = regexp.MustCompile(`^[\s\x00"]*([=+@＝]|-.*[^0-9.])`)
+
+// checkNoFormula reads a report as spreadsheets do, which may expect another delimiter than the comma.
 func checkNoFormula(t testkit.T, report string) {
-	for reader := csv.NewReader(strings.NewReader(report)); ; {
-		fields, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return
-		}
-		testkit.Check(t, err)
-		for _, field := range fields {
-			if strings.IndexAny(strings.TrimSpace(field), "=+-@") == 0 && strings.Trim(field[1:], "0123456789.") != "" {
-				t.Errorf("a spreadsheet would evaluate %q", field)
-			}
+	reader := csv.NewReader(strings.NewReader(report))
+	rows, err := reader.ReadAll()
+	testkit.Check(t, err)
+	for _, others := range []string{";\r\n", "\t\r\n"} {
+		cells := strings.FieldsFunc(report, func(r rune) bool { return strings.ContainsRune(others, r) })
+		rows = append(rows, cells)
+	}
+	for _, cell := range slices.Concat(rows...) {
+		if formula.MatchString(cell) {
+			t.Errorf("a spreadsheet would evaluate %q", cell)
 		}
 	}
+}
+
+func TestNoValueOrNameBecomesAFormula(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"=", "+", "-", "@", "＝", "'", `"`, " ", ";", ",", "\t", "\r", "\n", "1", "A1"})
+	texts := rapid.Map(rapid.SliceOfN(piece, 1, 6), func(pieces []string) string { return strings.Join(pieces, "") })
+	report := tempFile(t, "rejects.csv")
+	rapid.Check(t, func(t *rapid.T) {
+		name, values := texts.Draw(t, "name")+"x", rapid.SliceOfN(texts, 20, 20).Draw(t, "values")
+		d := open(t, table.Column{Name: name, Type: value.String}, table.Column{Name: "n", Type: value.Int8})
+		var lines, want []string
+		for _, v := range values {
+			line, err := json.Marshal(map[string]string{name: v, "n": v + "bad"})
+			testkit.Check(t, err)
+			lines, want = append(lines, string(line)), append(want, v+"|NULL")
+		}
+		r := fileload.Request{Table: "t", Files: []string{fileload.Standard}, Stdin: strings.NewReader(strings.Join(lines, "\n")), Format: fileload.JSONLines, Rejects: report}
+		r.Load.MaxErrors = math.MaxInt64
+		_, err := fileload.Load(context.Background(), d, r)
+		testkit.Check(t, err)
+		content, err := os.ReadFile(report)
+		testkit.Check(t, err)
+		checkNoFormula(t, string(content))
+
+		// With the bad column left out, the report gives back each value.
+		mended := strings.Replace(string(content), `,"n"`+"\n", `,"other"`+"\n", 1)
+		_, err = fileload.Load(context.Background(), d, fileload.Request{
+			Table: "t", Files: r.Files, Stdin: strings.NewReader(mended), Rules: match.Rules{DropUnknown: true, AllowMissing: true},
+		})
+		rowtest.Equal(t, d.rows(t, "t"), err, want...)
+	})
 }
 
 func TestRejectsOfBadValuesKeepWhatWasWritten(t *testing.T) {

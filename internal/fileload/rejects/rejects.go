@@ -51,23 +51,6 @@ func MarkFields() []text.Field {
 	return []text.Field{{Use: text.Drop}, {Use: text.Drop}, {Use: text.Drop}, {Use: text.Vacant}}
 }
 
-// guard goes before a value that a spreadsheet would evaluate, or that starts with the guard.
-const guard = '\''
-
-var (
-	needsGuard  = regexp.MustCompile(`^'|^[\s\x{a0}\x{3000}]*[=+\-@＝＋－＠]|^[\t\r\n]`)
-	plainNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
-)
-
-// Unguard takes the guards off a report's values.
-func Unguard(texts value.Texts) {
-	for i, s := range texts.Spans {
-		if s.Start < s.End && texts.Data[s.Start] == guard {
-			texts.Spans[i].Start = s.End - uint32(len(UnguardName(string(texts.Data[s.Start:s.End]))))
-		}
-	}
-}
-
 // A File is a report that is being written.
 type File struct {
 	table *table.Table
@@ -203,10 +186,7 @@ func appendField(dst []byte, field loaderr.Field) []byte {
 	if field.Null {
 		return dst
 	}
-	if dst = append(dst, '"'); needsGuard.MatchString(field.Text) && !plainNumber.MatchString(field.Text) {
-		dst = append(dst, guard)
-	}
-	return append(append(dst, strings.ReplaceAll(field.Text, `"`, `""`)...), '"')
+	return append(appendGuarded(append(dst, '"'), field.Text), '"')
 }
 
 func (f *File) writeLine(line []byte) error {
@@ -229,12 +209,4 @@ func (f *File) Close() error {
 		return cannotWrite(f.path, err)
 	}
 	return nil
-}
-
-// UnguardName is Unguard for a name in a report's header.
-func UnguardName(name string) string {
-	if rest, ok := strings.CutPrefix(name, string(guard)); ok && needsGuard.MatchString(rest) {
-		return rest
-	}
-	return name
 }
