@@ -15,6 +15,7 @@ import (
 
 	"github.com/directload/directload"
 	"github.com/directload/directload/internal/forward"
+	"github.com/directload/directload/internal/shell"
 	"github.com/directload/directload/internal/sql"
 	"github.com/directload/directload/partitionswap"
 )
@@ -97,7 +98,7 @@ func (in *invocation) waiter(ctx context.Context, wait time.Duration) func(error
 	return func(busy error) bool {
 		if deadline.IsZero() && wait > 0 {
 			deadline = time.Now().Add(wait)
-			in.notef("Waiting up to %v: %s\n", wait, printable(busy.Error()))
+			in.notef("Waiting up to %v: %s\n", wait, shell.Printable(busy.Error()))
 		}
 		left := time.Until(deadline)
 		time.Sleep(min(left, 50*time.Millisecond))

@@ -58,6 +58,6 @@ func (c *exportCommand) Run(ctx context.Context, in *invocation) error {
 type screen struct{ terminal io.Writer }
 
 func (s screen) Write(rows []byte) (int, error) {
-	_, err := io.WriteString(s.terminal, printable(string(rows)))
+	_, err := io.WriteString(s.terminal, shell.Printable(string(rows)))
 	return len(rows), err
 }

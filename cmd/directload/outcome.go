@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -85,8 +83,8 @@ func (o *outcome) print(to console.Console, err error, asJSON, profile bool) err
 	if profile {
 		messages.WriteString(shell.Profile(o.report.Stats.Stats))
 	}
-	_, _ = io.WriteString(to.Err, printable(messages.String())) // A lost message changes nothing.
-	_, printErr := io.WriteString(to.Out, printable(out.String()))
+	_, _ = io.WriteString(to.Err, shell.Printable(messages.String())) // A lost message changes nothing.
+	_, printErr := io.WriteString(to.Out, shell.Printable(out.String()))
 	return cmp.Or(err, printErr)
 }
 
@@ -136,17 +134,4 @@ func (o *outcome) whereRejected() string {
 
 func counted(n int64, noun string) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
-}
-
-// printable escapes what a terminal would act on, but for line ends, as JSON does.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

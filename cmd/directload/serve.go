@@ -17,6 +17,7 @@ import (
 	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/forward"
 	"github.com/directload/directload/internal/server"
+	"github.com/directload/directload/internal/shell"
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 )
@@ -114,7 +115,7 @@ func (c *serveCommand) Run(ctx context.Context, in *invocation) error {
 			})
 		})
 	})
-	in.notef("Listening on %s; the password of root is in %s\n", s.Addr(), printable(passwordSource))
+	in.notef("Listening on %s; the password of root is in %s\n", s.Addr(), shell.Printable(passwordSource))
 	s.Serve(ctx)
 	return nil
 }

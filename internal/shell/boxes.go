@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	pretty "github.com/jedib0t/go-pretty/v6/table"
@@ -23,7 +21,7 @@ func (h *heading) displayRows(batch arrow.RecordBatch) [][]string {
 			if raw := format(nil, row); isBinary(h.columns[i].Type) && batch.Column(i).IsValid(row) {
 				rows[row] = append(rows[row], fmt.Sprintf("0x%X", raw))
 			} else {
-				rows[row] = append(rows[row], printable(string(raw)))
+				rows[row] = append(rows[row], Printable(string(raw)))
 			}
 		}
 	}
@@ -32,22 +30,9 @@ func (h *heading) displayRows(batch arrow.RecordBatch) [][]string {
 
 func (h *heading) displayNames() (names []string) {
 	for _, c := range h.columns {
-		names = append(names, printable(c.Name))
+		names = append(names, Printable(c.Name))
 	}
 	return names
-}
-
-// printable escapes every control character but the newline.
-func printable(s string) string {
-	var safe strings.Builder
-	for _, r := range s {
-		if unicode.IsControl(r) && r != '\n' {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }
 
 // A boxPrinter draws a table. Its widths depend on every row, so a long result becomes several tables.

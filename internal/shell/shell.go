@@ -75,7 +75,7 @@ func PrintError(w io.Writer, err error, line int) {
 	if line > 0 {
 		place = fmt.Sprint(" at line ", line)
 	}
-	printf(w, "ERROR %d (%s)%s: %v\n", code, code.SQLState(), place, err)
+	printf(w, "ERROR %d (%s)%s: %s\n", code, code.SQLState(), place, Printable(err.Error()))
 }
 
 // printf is for messages, whose failure to appear changes nothing.

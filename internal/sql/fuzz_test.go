@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/directload/directload/internal/sql"
+	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/internal/testkit"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table"
@@ -35,6 +36,11 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string, oracle bool) {
 		if touchesFiles.MatchString(script) {
 			t.Skip()
+		}
+		// Most inputs do not parse, and need no engine.
+		first, _ := syntax.NewScript(strings.NewReader(script)).Next(syntax.Dialect{Oracle: oracle})
+		if _, err := syntax.Parse(first.Text, syntax.Dialect{Oracle: oracle}); err != nil && loaderr.CodeOf(err) != loaderr.Internal {
+			return
 		}
 		c := newClient(t, sql.Config{}, map[bool]table.Mode{true: table.Oracle}[oracle])
 		c.rows(`CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20), n DECIMAL(9,2), d DATE) PARTITION BY HASH (id) PARTITIONS 2;

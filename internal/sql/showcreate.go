@@ -142,7 +142,7 @@ func (s speller) method(l level) string {
 
 func (s speller) operands(l level) string {
 	if l.Expr != nil {
-		return l.Expr.SQL(s.Oracle)
+		return s.Expr(l.Expr)
 	}
 	return s.names(l.Columns)
 }

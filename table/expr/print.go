@@ -9,15 +9,23 @@ import (
 )
 
 // String spells n in MySQL mode for a message, with LOAD DATA's variables as they are written.
-func (n *Node) String() string { return n.spell(false, true) }
+func (n *Node) String() string { return n.In(Notation{variables: true}) }
 
 // SQL spells n so that it parses back in either mode. Every name is a column's, even one that starts with @.
-func (n *Node) SQL(oracle bool) string { return n.spell(oracle, false) }
+func (n *Node) SQL(oracle bool) string { return n.In(Notation{Oracle: oracle}) }
 
-func (n *Node) spell(oracle, variables bool) string {
+// A Notation is the settings under which text will be parsed.
+type Notation struct {
+	Oracle, NoBackslashEscapes bool
+	variables                  bool
+}
+
+// In is SQL for a reader with the given settings.
+func (n *Node) In(notation Notation) string {
+	oracle, variables := notation.Oracle, notation.variables
 	args, operands := make([]string, len(n.Args)), make([]string, len(n.Args))
 	for i, arg := range n.Args {
-		if args[i] = arg.spell(oracle, variables); arg.isOperator() {
+		if args[i] = arg.In(notation); arg.isOperator() {
 			operands[i] = "(" + args[i] + ")"
 		} else {
 			operands[i] = args[i]
@@ -31,7 +39,7 @@ func (n *Node) spell(oracle, variables bool) string {
 	case n.Op == OpColumn:
 		return n.Name
 	case n.Op == OpLiteral:
-		return n.literalSQL(oracle)
+		return n.literalSQL(notation)
 	case n.Op == OpCount && count == 0:
 		return "COUNT(*)"
 	case n.Op == OpCountDistinct:
@@ -97,7 +105,7 @@ func caseSQL(args []string) string {
 	return sql + " END"
 }
 
-func (n *Node) literalSQL(oracle bool) string {
+func (n *Node) literalSQL(notation Notation) string {
 	text := n.Value.String()
 	switch class := n.Type.Class(); {
 	case n.Value.IsNull(), class == value.ClassDecimal, class == value.ClassInteger && n.Type.Kind != value.KindBit:
@@ -109,8 +117,8 @@ func (n *Node) literalSQL(oracle bool) string {
 	case class == value.ClassBytes, class == value.ClassInteger:
 		return fmt.Sprintf("X'%x'", text)
 	case class != value.ClassText:
-		return "CAST(" + enclose(text, "'") + " AS " + castTarget(n.Type, oracle) + ")"
-	case oracle:
+		return "CAST(" + enclose(text, "'") + " AS " + castTarget(n.Type, notation.Oracle) + ")"
+	case notation.Oracle, notation.NoBackslashEscapes:
 		return enclose(text, "'")
 	}
 	return enclose(literalEscapes.Replace(text), "'")

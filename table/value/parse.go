@@ -2,6 +2,7 @@ package value
 
 import (
 	"sync"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -66,6 +67,8 @@ func (f *fault) error(t Type, text []byte) *loaderr.Error {
 	name := t.String()
 	if len(t.Members) > 8 {
 		name = string(t.Kind)
+	} else if len(t.Members) > 0 {
+		name = strings.Trim(loaderr.Quote(name), "'")
 	}
 	err := loaderr.New(f.code, "%s for %s: %s", f.problem, name, f.remedy)
 	err.Value = string(text)

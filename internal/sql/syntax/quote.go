@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/directload/directload/table/expr"
 )
 
 // Name quotes an identifier so that the dialect reads it back unchanged.
@@ -23,6 +25,11 @@ func (d Dialect) Text(text string) string {
 		text = backslashes.Replace(text)
 	}
 	return enclose(text, "'")
+}
+
+// Expr writes an expression that the dialect reads back unchanged.
+func (d Dialect) Expr(n *expr.Node) string {
+	return n.In(expr.Notation{Oracle: d.Oracle, NoBackslashEscapes: d.NoBackslashEscapes})
 }
 
 var backslashes = strings.NewReplacer(`\`, `\\`, "\x00", `\0`, "\n", `\n`, "\r", `\r`, "\x1a", `\Z`)
