@@ -55,7 +55,7 @@ func (s *Store) Backup(ctx context.Context, dest string) (report BackupReport, e
 	for _, h := range holdings {
 		report.Rows += h.rows
 	}
-	report.Tables = len(c.tables)
+	report.Tables = len(c.published())
 	return report, nil
 }
 

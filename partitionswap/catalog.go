@@ -44,6 +44,8 @@ type entry struct {
 	leaves   []leaf
 	// kept lists the loads that can be reverted, oldest first.
 	kept []*keptLoad
+	// draft is set while the load that creates the table runs. Only that load sees it, and it is not stored.
+	draft bool
 }
 
 // runs returns all that the table names, kept ones too.
@@ -88,7 +90,11 @@ func (c *catalog) entry(name Name) (*entry, error) {
 	if e := c.tables[name.folded()]; e != nil {
 		return e, nil
 	}
-	return nil, loaderr.New(loaderr.UnknownTable, "Table %s doesn't exist", loaderr.Quote(name.String()))
+	return nil, unknownTable(name)
+}
+
+func unknownTable(name Name) error {
+	return loaderr.New(loaderr.UnknownTable, "Table %s doesn't exist", loaderr.Quote(name.String()))
 }
 
 func (c *catalog) database(d Database) (Database, error) {

@@ -52,7 +52,7 @@ func (s *Store) Check(ctx context.Context) (report CheckReport, _ error) {
 	for _, f := range files {
 		checks = append(checks, func() error { return s.checkFile(ctx, f, holdings) })
 	}
-	report.Tables, report.Files = len(c.tables), len(files)
+	report.Tables, report.Files = len(c.published()), len(files)
 
 	var working errgroup.Group
 	working.SetLimit(s.options.Workers)
@@ -87,7 +87,7 @@ type holding struct {
 
 // holdings covers every run of the catalog, in order of table.
 func (s *Snapshot) holdings(c *catalog) (all []holding) {
-	for _, e := range slices.SortedFunc(maps.Values(c.tables), func(a, b *entry) int { return cmp.Compare(a.id, b.id) }) {
+	for _, e := range c.published() {
 		for i, l := range e.table.Leaves() {
 			r := s.leafReader(e, i)
 			all = append(all, holding{r, e.leaves[i], e.leaves[i].Rows})

@@ -10,21 +10,7 @@ import (
 
 // CreateTable adds an empty table to a database, whose mode it takes.
 func (s *Store) CreateTable(ctx context.Context, d Database, def table.Definition) (*table.Table, error) {
-	def.Mode = d.Mode
-	t, err := table.New(def)
-	if err != nil {
-		return nil, err
-	}
-	return t, s.commit(func(c *catalog) error {
-		d, err := c.vacancy(d.Table(def.Name))
-		if err != nil {
-			return err
-		}
-		c.lastTable++
-		e := newEntry(c.lastTable, d, t)
-		c.tables[e.name().folded()] = e
-		return c.checkReferences(ctx, e, nil)
-	})
+	return s.create(ctx, d, def, nil)
 }
 
 // locked runs f while it holds the targets, waiting until ctx ends for their writers.

@@ -96,7 +96,7 @@ func (st state) foreignKey(f table.ForeignKey) (c *Constraint, err error) {
 // checkReferences checks the foreign keys of a table that is new, or was as old, and those that reference it.
 func (c *catalog) checkReferences(ctx context.Context, e, old *entry) error {
 	for _, f := range e.table.ForeignKeys() {
-		if parent := c.tables[e.parent(f)]; parent != nil {
+		if parent := c.tables[e.parent(f)]; parent == e || parent != nil && !parent.draft {
 			if _, _, err := f.Resolve(e.table, parent.table); err != nil {
 				return needed(old != nil && parent == e && old.hasForeignKey(f), f, err)
 			}

@@ -162,7 +162,10 @@ func (c *catalog) differing(other *catalog) map[uint64]*entry {
 
 // writeTable records the change from old to now, either of which may be nil.
 func (w *recordWriter) writeTable(old, now *entry) {
-	redefined := old == nil || now == nil || old.table != now.table
+	if now != nil && now.draft {
+		return
+	}
+	redefined := old == nil || now == nil || old.draft || old.table != now.table
 	if old != nil && redefined {
 		w.err = cmp.Or(w.err, w.batch.DeleteRange(tableKey(old.id), tableKey(old.id+1), nil))
 	}

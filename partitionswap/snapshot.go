@@ -94,6 +94,8 @@ func (s *Snapshot) entry(name Name) (*entry, error) {
 	e, err := c.entry(name)
 	if own := s.own[name.folded()]; err == nil && own != nil {
 		return e.withLeaves(own), nil
+	} else if err == nil && e.draft {
+		return nil, unknownTable(name)
 	}
 	return e, err
 }
@@ -165,7 +167,7 @@ func (s *Snapshot) Tables(d Database) (tables []TableInfo, _ error) {
 		return nil, err
 	}
 	for name, e := range c.tables {
-		if name.Database == d.folded() {
+		if name.Database == d.folded() && (!e.draft || s.own[name] != nil) {
 			tables = append(tables, e.withLeaves(s.own[name]).info())
 		}
 	}

@@ -28,7 +28,8 @@ type Tx struct {
 	ended   bool
 	// workers, if set, stands for the store's.
 	workers int
-	// label and keepFor belong to the one write of a transaction that Store.Begin made.
+	// draft, label and keepFor belong to the one write of a transaction that Store.Begin made.
+	draft   *entry
 	label   *Label
 	keepFor time.Duration
 }
@@ -178,7 +179,7 @@ func (tx *Tx) commit(ctx context.Context, labelled uint64) error {
 		return errTxEnded
 	}
 	defer tx.end()
-	if len(tx.changed) == 0 && tx.label == nil {
+	if len(tx.changed) == 0 && tx.label == nil && tx.draft == nil {
 		tx.store.retire(tx.created)
 		return nil
 	}
@@ -190,6 +191,9 @@ func (tx *Tx) commit(ctx context.Context, labelled uint64) error {
 	}
 	unnamed, tried := runSet(tx.created), false
 	err := tx.store.commitWith(tx.rows, func(c *catalog, db *pebble.DB, batch *pebble.Batch) error {
+		if err := tx.publishDraft(c); err != nil {
+			return err
+		}
 		if tx.label != nil {
 			if err := tx.label.write(db, batch, labelled); err != nil {
 				return err
@@ -227,5 +231,6 @@ func (tx *Tx) Rollback() {
 // end leaves the batch to the garbage collector, since a snapshot may still point to it.
 func (tx *Tx) end() {
 	tx.ended = true
+	tx.dropDraft()
 	tx.store.locks.release(tx)
 }

@@ -42,7 +42,7 @@ func (f files) List(ctx context.Context) (objects []Object, _ error) {
 			case err != nil:
 				return nil, fileError(name, err)
 			case info.Mode().IsRegular():
-				objects = append(objects, Object{name, info.Size(), versionOf(info)})
+				objects = append(objects, objectOf(name, info))
 			case !info.IsDir():
 				objects = append(objects, Object{Name: name, Size: UnknownSize})
 			case name == pattern || !Hidden(filepath.Base(name)):
@@ -90,7 +90,7 @@ func walk(ctx context.Context, folder string, objects []Object) ([]Object, error
 		case err != nil:
 			return nil, fileError(name, err)
 		case info.Mode().IsRegular():
-			objects = append(objects, Object{name, info.Size(), versionOf(info)})
+			objects = append(objects, objectOf(name, info))
 		case !info.IsDir():
 			return nil, loaderr.New(loaderr.ReadFailed, "%s is neither a file nor a folder: move it, or name the files to load", loaderr.Quote(name))
 		default:
@@ -100,6 +100,10 @@ func walk(ctx context.Context, folder string, objects []Object) ([]Object, error
 		}
 	}
 	return objects, context.Cause(ctx)
+}
+
+func objectOf(name string, info fs.FileInfo) Object {
+	return Object{name, info.Size(), versionOf(info), caller.InodeOf(info)}
 }
 
 func versionOf(info fs.FileInfo) string {
@@ -128,12 +132,13 @@ func (files) Open(ctx context.Context, object Object, offset, length int64) (io.
 	if err != nil {
 		return nil, fileError(object.Name, err)
 	}
-	return &fileRange{io.NewSectionReader(file, offset, length), file, object, length}, nil
+	return &fileRange{io.NewSectionReader(file, offset, length), file, caller.Of(ctx), object, length}, nil
 }
 
 type fileRange struct {
 	section *io.SectionReader
 	file    caller.File
+	disk    caller.Files
 	object  Object
 	left    int64
 }
@@ -142,7 +147,7 @@ type fileRange struct {
 func (r *fileRange) Read(p []byte) (int, error) {
 	n, err := r.section.Read(p)
 	if r.left -= int64(n); r.left == 0 || err != nil {
-		if info, statErr := r.file.Stat(); statErr != nil || versionOf(info) != r.object.Version {
+		if info, statErr := r.disk.Stat(r.object.Name); statErr != nil || versionOf(info) != r.object.Version || r.object.inode != 0 && caller.InodeOf(info) != r.object.inode {
 			return 0, loaderr.New(loaderr.ReadFailed, "File %s changed while it was being loaded: load it when it is complete", loaderr.Quote(r.object.Name))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
@@ -85,11 +86,22 @@ func TestBrokenReadsAreResumed(t *testing.T) {
 }
 
 func TestAFileThatChangesFailsTheRead(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "growing.csv")
-	testkit.Check(t, os.WriteFile(path, make([]byte, 100_000), 0o600))
-	_, err := joined(t.Context(), t, sources.Files(path), func() { _ = os.Truncate(path, 200_000) })
-	if err == nil || !strings.Contains(err.Error(), "changed while") {
-		t.Errorf("got %v", err)
+	for name, change := range map[string]func(path string) error{
+		"grows":   func(path string) error { return os.Truncate(path, 200_000) },
+		"shrinks": func(path string) error { return os.Truncate(path, 90_000) },
+		"is replaced by one of the same size and time": func(path string) error {
+			info, err := os.Stat(path)
+			testkit.Check(t, err)
+			return errors.Join(os.WriteFile(path+".new", bytes.Repeat([]byte{1}, 100_000), 0o600), os.Chtimes(path+".new", info.ModTime(), info.ModTime()), os.Rename(path+".new", path))
+		},
+	} {
+		path := filepath.Join(t.TempDir(), "changing.csv")
+		testkit.Check(t, os.WriteFile(path, make([]byte, 100_000), 0o600))
+		var once sync.Once
+		_, err := joined(t.Context(), t, sources.Files(path), func() { once.Do(func() { testkit.Check(t, change(path)) }) })
+		if err == nil || !strings.Contains(err.Error(), "changed while") {
+			t.Errorf("a file that %s gave %v", name, err)
+		}
 	}
 }
 

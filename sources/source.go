@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/directload/directload/internal/caller"
 	"github.com/directload/directload/pipeline"
 )
 
@@ -38,6 +39,8 @@ type Object struct {
 	Size int64
 	// Version is whatever lets Open notice a change, such as an ETag.
 	Version string
+	// inode is no part of the Version, which a label keeps: a copy of a file is the same input.
+	inode caller.Inode
 }
 
 // Input describes the object to a run.

@@ -193,7 +193,7 @@ func infoOf(info fs.FileInfo, err error) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return Info{info.Name(), info.Size(), info.Mode(), info.ModTime()}, nil
+	return Info{info.Name(), info.Size(), info.Mode(), info.ModTime(), caller.InodeOf(info)}, nil
 }
 
 func ownAWS(ctx context.Context) (caller.AWS, error) {

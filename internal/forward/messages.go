@@ -79,6 +79,7 @@ type Info struct {
 	Bytes    int64
 	Bits     fs.FileMode
 	Modified time.Time
+	Inode    caller.Inode
 }
 
 //revive:disable:exported The methods are those of fs.FileInfo.
@@ -88,7 +89,7 @@ func (i Info) Size() int64        { return i.Bytes }
 func (i Info) Mode() fs.FileMode  { return i.Bits }
 func (i Info) ModTime() time.Time { return i.Modified }
 func (i Info) IsDir() bool        { return i.Bits.IsDir() }
-func (i Info) Sys() any           { return nil }
+func (i Info) Sys() any           { return i.Inode }
 
 //revive:enable:exported
 

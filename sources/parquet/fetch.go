@@ -98,12 +98,13 @@ type window struct {
 
 	mu sync.Mutex
 	// err is the first failure to read, which arrow-go may pass on as text or take for the end.
-	err error
+	err   error
+	walks []*pageWalk
 }
 
 // newWindow waits for room, and starts to fetch the extents of some column chunks.
-func newWindow(f *fetcher, file *footer, chunks []extent) (*window, error) {
-	w := &window{fetcher: f, file: file}
+func newWindow(f *fetcher, file *footer, chunks []extent, walks []*pageWalk) (*window, error) {
+	w := &window{fetcher: f, file: file, walks: walks}
 	slices.SortFunc(chunks, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
 	var size int64
 	for _, c := range chunks {
@@ -158,13 +159,17 @@ func (w *window) ReadAt(p []byte, offset int64) (n int, _ error) {
 			return n, io.EOF
 		}
 		data, err := piece.wait()
+		if err == nil {
+			data = data[skip:][:copy(p[n:], data[skip:])]
+			err = w.verify(data, offset+int64(n))
+		}
 		if err != nil {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.err = cmp.Or(w.err, err)
 			return n, err
 		}
-		n += copy(p[n:], data[skip:])
+		n += len(data)
 	}
 	return n, nil
 }

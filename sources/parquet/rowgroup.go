@@ -70,6 +70,7 @@ func openRowGroup(f *fetcher, file *selection, index int, first pipeline.Ordinal
 	meta := file.meta.RowGroup(index)
 	g := &rowGroup{file: file, index: index, first: first, rows: meta.NumRows(), columns: make([]columnReader, len(file.wanted))}
 	var chunks []extent
+	var walks []*pageWalk
 	room := wholeEdges * f.edge
 	for i, field := range file.wanted {
 		for _, leaf := range field.leaves {
@@ -81,13 +82,14 @@ func openRowGroup(f *fetcher, file *selection, index int, first pipeline.Ordinal
 			if err != nil {
 				return nil, err
 			}
+			walks = append(walks, &pageWalk{column: field.name, at: e.start, end: e.start + chunk.TotalCompressedSize()})
 			chunks, g.storedRowSize = append(chunks, e), g.storedRowSize+chunk.TotalUncompressedSize()/g.rows
 			if size := chunk.TotalUncompressedSize(); field.flat != nil && size <= max(room, wholePage) {
 				g.columns[i].mayBeFlat, room = true, room-size
 			}
 		}
 	}
-	g.window, err = newWindow(f, file.footer, chunks)
+	g.window, err = newWindow(f, file.footer, chunks, walks)
 	return g, err
 }
 
