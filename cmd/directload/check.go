@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/internal/shell"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -38,7 +39,7 @@ func (c *checkCommand) Run(ctx context.Context, in *invocation) error {
 	} else if err == nil {
 		fmt.Fprintf(&out, "Checked %s in %s and %s: no damage\n", counted(report.Rows, "row"), counted(int64(report.Tables), "table"), counted(int64(report.Files), "file"))
 	}
-	_, printErr := fmt.Fprint(in.Out, printable(out.String()))
+	_, printErr := fmt.Fprint(in.Out, shell.Printable(out.String()))
 	return cmp.Or(err, printErr)
 }
 
