@@ -123,8 +123,6 @@ const (
 	UnknownCommand     Code = 1047
 	ShuttingDown       Code = 1053
 	UnknownThread      Code = 1094
-	TableLockedToRead  Code = 1099
-	TableNotLocked     Code = 1100
 	UnknownStatement   Code = 1243
 	OptionPrevents     Code = 1290
 	UnknownSavepoint   Code = 1305

@@ -56,13 +56,17 @@ type lockTable struct {
 }
 
 type lockRequest struct {
-	tx    *Tx
+	tx *Tx
+	// party is tx, or the Hold that it works under. The locks of one party do not conflict.
+	party *Tx
 	wants lockSet
 }
 
+func (r *lockRequest) isOf(tx *Tx) bool { return tx == r.tx || tx == r.party }
+
 // acquire takes all of wants at once, waiting until ctx ends.
 func (t *lockTable) acquire(ctx context.Context, tx *Tx, wants lockSet) error {
-	request := &lockRequest{tx, wants}
+	request := &lockRequest{tx, partyOf(ctx, tx), wants}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.waiting = append(t.waiting, request)
@@ -71,7 +75,7 @@ func (t *lockTable) acquire(ctx context.Context, tx *Tx, wants lockSet) error {
 		t.signal()
 	}()
 	for len(t.blockers(request)) > 0 {
-		if t.waitsFor(request, tx, map[*Tx]bool{}) {
+		if t.waitsFor(request, request, map[*Tx]bool{}) {
 			return loaderr.New(loaderr.Deadlock, "Deadlock found when trying to get lock; try restarting the transaction")
 		}
 		if t.changed == nil {
@@ -107,28 +111,28 @@ func (t *lockTable) acquire(ctx context.Context, tx *Tx, wants lockSet) error {
 // A transaction that holds locks goes first, since those who wait may be waiting for it.
 func (t *lockTable) blockers(request *lockRequest) (blockers []*Tx) {
 	for tx, held := range t.held {
-		if tx != request.tx && held.overlaps(request.wants) {
+		if !request.isOf(tx) && held.overlaps(request.wants) {
 			blockers = append(blockers, tx)
 		}
 	}
 	for _, earlier := range t.waiting[:slices.Index(t.waiting, request)] {
-		if t.held[request.tx] == nil && earlier.wants.overlaps(request.wants) {
+		if t.held[request.tx] == nil && t.held[request.party] == nil && earlier.wants.overlaps(request.wants) {
 			blockers = append(blockers, earlier.tx)
 		}
 	}
 	return blockers
 }
 
-func (t *lockTable) waitsFor(request *lockRequest, target *Tx, seen map[*Tx]bool) bool {
+func (t *lockTable) waitsFor(request, target *lockRequest, seen map[*Tx]bool) bool {
 	for _, blocker := range t.blockers(request) {
-		if blocker == target {
+		if target.isOf(blocker) {
 			return true
 		}
 		if seen[blocker] {
 			continue
 		}
 		seen[blocker] = true
-		if i := slices.IndexFunc(t.waiting, func(r *lockRequest) bool { return r.tx == blocker }); i >= 0 && t.waitsFor(t.waiting[i], target, seen) {
+		if i := slices.IndexFunc(t.waiting, func(r *lockRequest) bool { return r.isOf(blocker) }); i >= 0 && t.waitsFor(t.waiting[i], target, seen) {
 			return true
 		}
 	}

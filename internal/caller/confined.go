@@ -190,11 +190,12 @@ func (c *confined) Glob(pattern string) ([]string, error) {
 	return fs.Glob(searched{c}, filepath.ToSlash(pattern))
 }
 
-// searched is what fs.Glob needs of the files.
-type searched struct{ *confined }
+// searched is what fs.Glob needs of the files. It must have no Glob, which that would call.
+type searched struct{ files *confined }
 
-func (s searched) Open(name string) (fs.File, error)          { return s.OpenFile(name, os.O_RDONLY, 0) }
-func (s searched) ReadDir(name string) ([]fs.DirEntry, error) { return s.entries(name) }
+func (s searched) Open(name string) (fs.File, error)          { return s.files.OpenFile(name, os.O_RDONLY, 0) }
+func (s searched) Stat(name string) (fs.FileInfo, error)      { return s.files.Stat(name) }
+func (s searched) ReadDir(name string) ([]fs.DirEntry, error) { return s.files.entries(name) }
 
 func (c *confined) Link(from, to string) error { return c.beside(from, to, (*os.Root).Link) }
 

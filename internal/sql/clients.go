@@ -31,7 +31,7 @@ type State struct {
 // State returns the state of the session.
 func (s *Session) State() State {
 	return State{
-		Autocommit: s.settings.autocommit, InTransaction: !s.transaction.start.IsZero(), HoldsLocks: s.transaction.writes != nil,
+		Autocommit: s.settings.autocommit, InTransaction: !s.transaction.start.IsZero(), HoldsLocks: s.transaction.writes != nil || s.tables != nil,
 		WaitTimeout: s.settings.waitTimeout, WriteTimeout: s.settings.writeTimeout, Results: s.settings.results,
 	}
 }

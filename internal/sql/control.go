@@ -50,6 +50,7 @@ func (x *execution) begin(statement *syntax.Begin) error {
 	if err := x.commit(); err != nil {
 		return err
 	}
+	x.releaseTables()
 	given.readOnly = cmp.Or(readOnlyOf(statement.Access), given.readOnly)
 	if x.transaction.start, x.transaction.given = time.Now(), given; statement.Snapshot {
 		x.pinSnapshot()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
@@ -34,7 +35,8 @@ type Session struct {
 	settings      settings
 	userVariables map[string]*expr.Node
 	transaction   transaction
-	tablesLocked  bool
+	// tables is set between LOCK TABLES and UNLOCK TABLES.
+	tables *partitionswap.Hold
 
 	// What the statement before left behind.
 	previous     diagnostics
@@ -68,8 +70,11 @@ func (s *Session) Dialect() syntax.Dialect { return s.settings.dialect }
 // Database returns the current database, or nothing if it was dropped.
 func (s *Session) Database() string { return s.database }
 
-// Close rolls back the open transaction.
-func (s *Session) Close() { s.rollback() }
+// Close rolls back the open transaction, and releases all locks.
+func (s *Session) Close() {
+	s.rollback()
+	s.releaseTables()
+}
 
 func (s *Session) oracle() bool { return s.mode == table.Oracle }
 
@@ -123,6 +128,9 @@ func (x *execution) parseAndRun(text string, arguments []syntax.Argument) (kind 
 	}
 	if err := x.admit(kind); err != nil {
 		return kind, err
+	}
+	if x.tables != nil {
+		x.ctx = x.tables.Context(x.ctx)
 	}
 	if limit := x.timeLimit(); limit > 0 {
 		var cancel context.CancelFunc

@@ -86,24 +86,36 @@ func (s *Session) snapshot() *partitionswap.Snapshot {
 	return s.engine.reader().Store().Snapshot()
 }
 
-// lockTables commits as MySQL does, and takes no lock: each statement locks what it writes.
+// lockTables keeps others from writing the tables. Their reads go on, as they do beside any writer.
 func (x *execution) lockTables(locks []*syntax.TableLock) error {
 	if err := x.commit(); err != nil {
 		return err
 	}
+	x.releaseTables()
+	names := map[bool][]partitionswap.Name{}
 	for _, lock := range locks {
-		if _, _, err := x.findTable(lock.Table); err != nil {
+		name, _, err := x.findTable(lock.Table)
+		if err != nil {
 			return err
 		}
+		names[lock.Write] = append(names[lock.Write], name)
 	}
-	x.tablesLocked = true
-	return nil
+	var err error
+	x.tables, err = x.engine.reader().Store().Hold(x.ctx, names[false], names[true])
+	return err
 }
 
 func (s *Session) unlockTables() error {
-	if !s.tablesLocked {
+	if s.tables == nil {
 		return nil
 	}
-	s.tablesLocked = false
+	defer s.releaseTables()
 	return s.commit()
+}
+
+func (s *Session) releaseTables() {
+	if s.tables != nil {
+		s.tables.Release()
+		s.tables = nil
+	}
 }

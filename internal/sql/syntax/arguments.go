@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -76,15 +77,15 @@ func Cut(text string, dialect Dialect) (first, rest string) {
 	if !strings.Contains(text, ";") {
 		return text, ""
 	}
-	end := 0
+	var end, next int
 	for token, err := s.Next(); err != nil || !token.EOF(); token, err = s.Next() {
 		switch semicolon := err == nil && token.Type == symbolToken && token.Value == ";"; {
 		case end > 0 && !semicolon:
-			return text[:end], text[end:]
+			return text[:end], text[next:]
 		case err != nil:
 			return text, ""
-		case end == 0 && semicolon:
-			end = s.at
+		case semicolon:
+			end, next = cmp.Or(end, s.at), s.at
 		}
 	}
 	if end > 0 {
