@@ -51,6 +51,10 @@ type LoadOptions struct {
 	Progress func(pipeline.Stats)
 	// Values holds the time zone and date layouts that text is read with.
 	Values value.Options
+	// KeepZeroID stores a 0 in an AUTO_INCREMENT column, where it would otherwise ask for an id.
+	KeepZeroID bool
+	// Watch is a stage that sees the rows once they have their ids and partitions. It must emit each batch unchanged.
+	Watch *pipeline.Stage
 	// Presorted promises input in key order within each partition, and fails the load if it is not.
 	Presorted bool
 	// Logged takes the normal path, through the log and MemTable, which suits a few rows.
@@ -80,6 +84,8 @@ func (o *LoadOptions) check() error {
 // A Result describes a load.
 type Result struct {
 	pipeline.Stats
+	// IDs describes the values of the table's AUTO_INCREMENT column.
+	IDs stages.IDReport
 	// AlreadyLoaded is the earlier load with this one's Label. If it is set, this one did nothing.
 	AlreadyLoaded *partitionswap.Label
 }
@@ -102,6 +108,7 @@ type load struct {
 	options LoadOptions
 	job     *job
 	hidden  *partitionswap.Hidden
+	ids     stages.IDReport
 	// end must be called once, with the outcome.
 	end func(error)
 }
@@ -169,7 +176,7 @@ func (l *load) run(input Input) (result Result, err error) {
 		p.Via(known.stage())
 	}
 	stats, fillErr := l.fill(p)
-	if result.Stats = stats; fillErr != nil {
+	if result.Stats, result.IDs = stats, l.ids; fillErr != nil {
 		return result, fillErr
 	}
 	if err := l.checkSize(stats); err != nil {
@@ -190,7 +197,10 @@ func (l *load) pipelineOptions() *pipeline.Options {
 // fill runs the one load path, from p into the hidden table.
 func (l *load) fill(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	o, t := &l.options, l.hidden.Table()
-	p.Via(stages.Validate(t, o.Values), stages.Route(t, o.Partitions...))
+	p.Via(stages.Number(l.hidden, o.Values, stages.Numbering{KeepZero: o.KeepZeroID, Report: &l.ids}), stages.Route(t, o.Partitions...))
+	if o.Watch != nil {
+		p.Via(*o.Watch)
+	}
 	if o.Presorted {
 		p.Via(stages.Presorted(t))
 	}

@@ -24,7 +24,7 @@ func (s *Store) Alter(ctx context.Context, name Name, change func(*table.Definit
 			switch {
 			case i >= 0 && (!c.Type.Equal(was.Columns[i].Type) || c.NotNull != was.Columns[i].NotNull || c.Name != was.Columns[i].Name), i < 0 && !c.Added:
 				return loaderr.New(loaderr.NotSupported, "Changing column %s is not supported: only AddColumn and DropColumn are", loaderr.Quote(c.Name))
-			case i < 0 && c.NotNull && c.Initial.IsNull() && len(old.runs()) > 0:
+			case i < 0 && c.NotNull && c.Initial.IsNull() && !c.Numbered() && len(old.runs()) > 0:
 				return loaderr.New(loaderr.NoDefault, "Column %s is NOT NULL, so it needs a default for the rows that the table has", loaderr.Quote(c.Name))
 			}
 		}
@@ -64,6 +64,9 @@ func (s *Store) redefine(ctx context.Context, name Name, change func(old *entry,
 func (st state) become(ctx context.Context, def table.Definition) error {
 	next, err := st.redefined(st.database, def)
 	if err != nil {
+		return err
+	}
+	if err := (state{next, st.tx}).admitDefinition(ctx, st.entry); err != nil {
 		return err
 	}
 	name, trial := st.name().folded(), st.tx.store.readers.catalog().clone()

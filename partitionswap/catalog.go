@@ -84,6 +84,7 @@ type catalog struct {
 	tables    map[Name]*entry
 	settings  map[string]string
 	lastTable uint64
+	sequences []*Sequence
 }
 
 func (c *catalog) entry(name Name) (*entry, error) {

@@ -115,7 +115,7 @@ func (s *Store) refuseSweptRuns(current, next *catalog) error {
 }
 
 func (c *catalog) clone() *catalog {
-	return &catalog{maps.Clone(c.databases), maps.Clone(c.tables), c.settings, c.lastTable}
+	return &catalog{maps.Clone(c.databases), maps.Clone(c.tables), c.settings, c.lastTable, c.sequences}
 }
 
 // withLeaves returns a copy of the entry in which some leaves are replaced.

@@ -54,6 +54,7 @@ func (s *Store) drop(ctx context.Context, names []Name, then func(*catalog) erro
 }
 
 // Truncate empties the named partitions of a table, or all of them, in one swap.
+// With none named, AUTO_INCREMENT starts again at 1.
 func (s *Store) Truncate(ctx context.Context, name Name, partitions ...string) error {
 	h, err := s.Begin(ctx, name, partitions...)
 	if err != nil {
@@ -63,7 +64,10 @@ func (s *Store) Truncate(ctx context.Context, name Name, partitions ...string) e
 	if err := h.Clear(); err != nil {
 		return err
 	}
-	return h.Swap(ctx)
+	if err = h.Swap(ctx); err == nil && len(partitions) == 0 {
+		_ = s.SetNextID(ctx, name, 1) // The rows are gone, and a counter that stays high is safe.
+	}
+	return err
 }
 
 // CreateDatabase adds an empty database.
@@ -96,6 +100,7 @@ func (s *Store) DropDatabase(ctx context.Context, d Database) error {
 		}
 		_, err := c.database(d)
 		delete(c.databases, d.folded())
+		c.dropSequences(func(s *Sequence) bool { return s.Database.folded() == d.folded() })
 		return err
 	})
 }

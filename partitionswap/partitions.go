@@ -102,6 +102,9 @@ func (s *Store) Exchange(ctx context.Context, name Name, partition string, with 
 		if err := cmp.Or(inErr, outErr); err != nil {
 			return err
 		}
+		if err := cmp.Or(parted.with(incoming).only(leaves).admitRows(ctx, plain.table), plain.with(outgoing).admitRows(ctx, parted.table)); err != nil {
+			return err
+		}
 		// One of the two may be the other's parent, so both change before either is checked.
 		parted.tx.record(name, incoming)
 		parted.tx.record(with, outgoing)

@@ -19,6 +19,8 @@ const (
 	tableRecord = 't'
 	// A label's is under its table's id and its name.
 	labelRecord = 'l'
+	// A counter's is under the id of its table and column, or of its sequence.
+	counterRecord = 'c'
 	// There is one rootRecord and one idRecord.
 	rootRecord = 'r'
 	idRecord   = 'i'
@@ -28,6 +30,7 @@ type storedRoot struct {
 	Databases []Database        `json:"databases"`
 	Settings  map[string]string `json:"settings,omitempty"`
 	LastTable uint64            `json:"lastTable"`
+	Sequences []*Sequence       `json:"sequences,omitempty"`
 }
 
 type storedTable[T table.Definition | *table.Table] struct {
@@ -63,6 +66,8 @@ func loadCatalog(db *pebble.DB, ids *idReserve) (_ *catalog, err error) {
 			break
 		}
 		switch key := iter.Key(); {
+		case key[1] == counterRecord:
+			err = json.Unmarshal(iter.Value(), new(uint64))
 		case key[1] == idRecord:
 			err = json.Unmarshal(iter.Value(), &ids.next)
 		case key[1] == rootRecord:
@@ -84,7 +89,7 @@ func loadCatalog(db *pebble.DB, ids *idReserve) (_ *catalog, err error) {
 	for _, d := range root.Databases {
 		c.databases[d.folded()] = d
 	}
-	c.settings, c.lastTable = root.Settings, root.LastTable
+	c.settings, c.lastTable, c.sequences = root.Settings, root.LastTable, root.Sequences
 	return c, nil
 }
 
@@ -128,8 +133,9 @@ func setRecord[T any](w *recordWriter, key []byte, record T) {
 // writeChanges adds to batch the records in which next differs from c, and returns the runs that it no longer names.
 func (c *catalog) writeChanges(batch *pebble.Batch, next *catalog) (retired []run, _ error) {
 	w := &recordWriter{batch: batch}
-	if c.lastTable != next.lastTable || !maps.Equal(c.databases, next.databases) || !maps.Equal(c.settings, next.settings) {
-		setRecord(w, recordKey(rootRecord), storedRoot{slices.Collect(maps.Values(next.databases)), next.settings, next.lastTable})
+	if c.lastTable != next.lastTable || !maps.Equal(c.databases, next.databases) || !maps.Equal(c.settings, next.settings) || !slices.Equal(c.sequences, next.sequences) {
+		setRecord(w, recordKey(rootRecord), storedRoot{slices.Collect(maps.Values(next.databases)), next.settings, next.lastTable, next.sequences})
+		c.writeDroppedSequences(w, next)
 	}
 	before, after := c.differing(next), next.differing(c)
 	var named []run
@@ -171,6 +177,7 @@ func (w *recordWriter) writeTable(old, now *entry) {
 	}
 	if now == nil {
 		w.err = cmp.Or(w.err, w.batch.DeleteRange(labelKey(old.id, ""), labelKey(old.id+1, ""), nil))
+		w.deleteCounters(old.id)
 		return
 	}
 	if redefined {

@@ -1,6 +1,7 @@
 package partitionswap
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -106,7 +107,7 @@ func (s *Store) Revert(ctx context.Context, name Name, partitions ...string) (do
 		// Indexes and constraints may have come since the load, and so may rows that depend on it.
 		restored, err := state{planned, st.tx}.indexAll(ctx, leaves)
 		if err == nil {
-			err = st.replacement(ctx, restored).verify(ctx)
+			err = cmp.Or(st.with(restored).only(leaves).admitRows(ctx, nil), st.replacement(ctx, restored).verify(ctx))
 		}
 		if err != nil {
 			return err

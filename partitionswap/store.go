@@ -67,12 +67,13 @@ type Store struct {
 	once    sync.Once
 
 	// commits orders changes to the catalog, and is taken before open. Readers never wait for it.
-	commits sync.Mutex
-	ids     idReserve
-	locks   lockTable
-	readers readerTable
-	sweeper sweeper
-	area    *spill.Area
+	commits  sync.Mutex
+	ids      idReserve
+	counters counterTable
+	locks    lockTable
+	readers  readerTable
+	sweeper  sweeper
+	area     *spill.Area
 }
 
 // Open opens a directory, making it if need be, and removes what unfinished
@@ -128,6 +129,7 @@ func (s *Store) unlessClosed(f func()) {
 // fail from then on, and what they had not published is dropped.
 func (s *Store) Close() (err error) {
 	s.once.Do(func() {
+		s.closeCounters()
 		close(s.closing)
 		s.sweeper.running.Wait()
 		s.open.Lock()

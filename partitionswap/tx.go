@@ -79,7 +79,7 @@ func (t target) want(c *catalog, wants lockSet) ([]*entry, error) {
 // lock takes the targets' leaves all at once, and returns their tables as the transaction then sees them.
 func (tx *Tx) lock(ctx context.Context, targets ...target) ([]*entry, error) {
 	var locked []*entry
-	for {
+	for waited := false; ; waited = true {
 		if err := tx.usable(); err != nil {
 			return nil, err
 		}
@@ -93,10 +93,10 @@ func (tx *Tx) lock(ctx context.Context, targets ...target) ([]*entry, error) {
 			entries, involved = append(entries, tx.view(tables[0])), append(involved, tables...)
 		}
 		// While this waited, a table may have been altered, or dropped and made again.
-		if locked != nil && slices.EqualFunc(locked, involved, func(a, b *entry) bool { return a.table == b.table }) {
+		if waited && slices.EqualFunc(locked, involved, func(a, b *entry) bool { return a.table == b.table }) {
 			return entries, nil
 		}
-		if locked != nil && len(tx.changed) == 0 {
+		if waited && len(tx.changed) == 0 {
 			tx.store.locks.release(tx)
 		}
 		if err := tx.store.locks.acquire(ctx, tx, wants); err != nil {

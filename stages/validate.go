@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,19 +22,27 @@ import (
 // Validate returns the stage that turns batches into rows of a table. It matches
 // columns by name, converts them to the table's types, and fills those that are
 // missing with their defaults. A row with a value that its column cannot hold,
-// NULL included, is rejected. A column that the table lacks is an error.
+// NULL included, is rejected, and so is one that breaks a check. A column that the
+// table lacks is an error. A table that generates ids needs Number in its place.
 func Validate(t *table.Table, options value.Options) pipeline.Stage {
-	v := &validator{table: t, options: options}
-	return pipeline.Stage{
-		Name: "validate", Workers: pipeline.AllWorkers, Accounts: true, Process: v.process,
-		Open: func(_ context.Context, out *pipeline.Output) error { v.now = out.Options().Now; return nil },
+	return (&validator{table: t, options: options}).stage()
+}
+
+func (v *validator) stage() pipeline.Stage {
+	open := func(_ context.Context, out *pipeline.Output) error {
+		if v.now = out.Options().Now; v.numberer == nil && len(v.table.Numbered()) > 0 {
+			return loaderr.New(loaderr.BadArgument, "Table %s generates ids: use stages.Number in the place of stages.Validate", loaderr.Quote(v.table.Name()))
+		}
+		return nil
 	}
+	return pipeline.Stage{Name: "validate", Workers: pipeline.AllWorkers, Accounts: true, Open: open, Process: v.process}
 }
 
 type validator struct {
-	table   *table.Table
-	options value.Options
-	now     time.Time
+	table    *table.Table
+	options  value.Options
+	now      time.Time
+	numberer *numberer
 	// plan is that of the latest schema, which as a rule is the only one.
 	plan atomic.Pointer[validation]
 }
@@ -97,15 +106,41 @@ func (v *validator) process(_ context.Context, in *pipeline.Batch, out *pipeline
 			column.Release(arrays)
 			return fmt.Errorf("column %s: %w", loaderr.Quote(c.Name), err)
 		}
-		for row := 0; c.NotNull && arrays[i].NullN() > 0 && row < in.Len(); row++ {
+		for row := 0; c.NotNull && arrays[i].NullN() > 0 && !c.Numbered() && row < in.Len(); row++ {
 			if arrays[i].IsNull(row) {
 				bad.Add(row, &loaderr.Error{Code: loaderr.NullValue, Column: c.Name, Message: "The column cannot be null or empty: give it a value, or allow NULL"})
 			}
 		}
 	}
+	if err := v.constrain(out, arrays, in.Len(), &bad); err != nil {
+		column.Release(arrays)
+		return err
+	}
 	record := column.Record(v.table.Schema(), arrays, in.Len())
 	defer record.Release()
 	return bad.Emit(out, pipeline.NewBatch(record, pipeline.Marks{Phase: pipeline.Validated, Ordinals: in.Marks().Ordinals}), badrows.Fields(in))
+}
+
+// constrain applies the table's checks and gives ids. A row that breaks a check which reads no id takes none.
+func (v *validator) constrain(out *pipeline.Output, arrays []arrow.Array, rows int, bad *badrows.Set) error {
+	apply := func(readsIDs bool) {
+		for _, rule := range v.table.Rules() {
+			if slices.ContainsFunc(rule.Columns, func(c int) bool { return v.table.Columns()[c].Numbered() }) != readsIDs {
+				continue
+			}
+			for _, b := range rule.Violations(out.Allocator(), arrays, rows) {
+				bad.Add(b.Row, b.Err)
+			}
+		}
+	}
+	if apply(false); len(v.table.Numbered()) == 0 {
+		return nil
+	}
+	err := v.numberer.number(out, arrays, bad)
+	if err == nil {
+		apply(true)
+	}
+	return err
 }
 
 func (v *validator) convert(mem memory.Allocator, in *pipeline.Batch, c table.Column, from columnSource, bad *badrows.Set) (a arrow.Array, err error) {

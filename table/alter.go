@@ -17,7 +17,7 @@ func (d *Definition) AddColumn(at int, c Column) {
 	d.Columns = slices.Insert(d.Columns, min(max(at, 0), len(d.Columns)), c)
 }
 
-// DropColumn removes a column that no key, index or partitioning uses.
+// DropColumn removes a column that no key, index or partitioning uses, and the checks that read it alone.
 func (d *Definition) DropColumn(name string) error {
 	isIt := func(other string) bool { return d.Mode.Fold(other) == d.Mode.Fold(name) }
 	at := slices.IndexFunc(d.Columns, func(c Column) bool { return isIt(c.Name) })
@@ -38,6 +38,9 @@ func (d *Definition) DropColumn(name string) error {
 	}
 	if slices.ContainsFunc(needed, isIt) {
 		return loaderr.New(loaderr.NotSupported, "Dropping column %s is not supported, since a key, an index or the partitioning uses it", loaderr.Quote(name))
+	}
+	if err := d.dropChecksOf(name); err != nil {
+		return err
 	}
 	d.Columns = slices.Delete(d.Columns, at, at+1)
 	return nil

@@ -59,10 +59,13 @@ type Definition struct {
 	Partitioning Partitioning `json:"partitioning,omitzero"`
 	Indexes      []Index      `json:"indexes,omitempty"`
 	ForeignKeys  []ForeignKey `json:"foreignKeys,omitempty"`
+	Checks       []Check      `json:"checks,omitempty"`
 	Mode         Mode         `json:"mode,omitempty"`
 	Comment      string       `json:"comment,omitempty"`
 	// Collation names what SQL gives to text columns that are added later.
 	Collation string `json:"collation,omitempty"`
+	// FirstID is where the AutoIncrement column of a new table starts; by default at 1.
+	FirstID uint64 `json:"firstID,omitempty"`
 	// These keep the ID of a dropped column or index from being used again. Leave them to New.
 	LastColumnID uint32 `json:"lastColumnID"`
 	LastIndexID  uint32 `json:"lastIndexID,omitempty"`
@@ -77,7 +80,12 @@ type Column struct {
 	// Default fills the column when an input lacks it. DefaultNow fills it with the time of the load.
 	Default    value.Datum `json:"default,omitzero"`
 	DefaultNow bool        `json:"defaultNow,omitempty"`
-	Comment    string      `json:"comment,omitempty"`
+	// Each of these three gives the next id to a row that has no value, or NULL. AutoIncrement
+	// gives one for 0 too, and counts on from the highest value that the column has been given.
+	AutoIncrement bool         `json:"autoIncrement,omitempty"`
+	Identity      *Identity    `json:"identity,omitempty"`
+	Sequence      SequenceName `json:"sequence,omitzero"`
+	Comment       string       `json:"comment,omitempty"`
 	// ID is what the column's values are stored under. Leave it zero: New assigns it.
 	ID uint32 `json:"id"`
 	// Added is set by Definition.AddColumn. Rows from before then have the value Initial.

@@ -21,6 +21,8 @@ type Table struct {
 	byName   map[string]int
 	key      []int
 	indexes  []*Access
+	rules    []*Rule
+	numbered []int
 	schema   *arrow.Schema
 	identity string
 	layout
@@ -39,7 +41,7 @@ func New(def Definition) (*Table, error) {
 		}
 	}
 	t.def = clone(def)
-	for _, step := range []func() error{t.checkColumns, t.checkKey, t.compilePartitions, t.checkIndexes, t.checkForeignKeys} {
+	for _, step := range []func() error{t.checkColumns, t.checkNumbered, t.checkKey, t.compilePartitions, t.checkIndexes, t.checkForeignKeys, t.compileChecks} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -189,7 +191,7 @@ func (t *Table) CheckOmitted(given []string) error {
 	}
 	for _, c := range t.def.Columns {
 		// An ENUM falls back on its first member.
-		if c.NotNull && c.Default.IsNull() && !c.DefaultNow && c.Type.Kind != value.KindEnum && !has[t.def.Mode.Fold(c.Name)] {
+		if c.NotNull && c.Default.IsNull() && !c.DefaultNow && !c.Numbered() && c.Type.Kind != value.KindEnum && !has[t.def.Mode.Fold(c.Name)] {
 			return loaderr.New(loaderr.NoDefault, "Column %s has no default, and the input does not give it", loaderr.Quote(c.Name))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/spill"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
@@ -43,6 +44,7 @@ type Plan struct {
 	columns []table.Column
 	schema  *arrow.Schema
 	rows    stream
+	access  Access
 }
 
 // A planner extends a stream one step at a time. It keeps its first error.
@@ -68,12 +70,16 @@ func Prepare(statement Select, source Source, settings Settings) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	if p.rows, err = source.scan(p.narrow(&s)); err != nil {
+	var access Access
+	if p.rows, access, err = source.scan(p.narrow(&s)); err != nil {
 		return nil, err
 	}
 	p.filter(s.Where)
 	outputs := s.Items
 	aggregated := len(s.GroupBy) > 0 || slices.ContainsFunc(s.expressions(), (*expr.Node).HasAggregate)
+	if len(s.Serials) > 0 && (aggregated || s.Distinct) {
+		return nil, loaderr.New(loaderr.NotSupported, "NEXTVAL in a query with DISTINCT, GROUP BY or an aggregate is not supported")
+	}
 	if aggregated {
 		s = p.aggregate(s)
 	}
@@ -81,13 +87,14 @@ func Prepare(statement Select, source Source, settings Settings) (*Plan, error) 
 	if p.finish(s); p.err != nil {
 		return nil, p.err
 	}
-	plan, fields := &Plan{rows: p.rows}, make([]arrow.Field, len(outputs))
+	plan, fields := &Plan{rows: p.rows, access: access}, make([]arrow.Field, len(outputs))
 	for i, item := range outputs {
 		var c table.Column
-		if item.Expr.Op == expr.OpColumn && !aggregated {
-			c = source.columns()[whole.Find(item.Expr.Name)]
+		if at := whole.Find(item.Expr.Name); item.Expr.Op == expr.OpColumn && at >= 0 && !aggregated {
+			c = source.columns()[at]
 		}
 		c.Name, c.Type, c.ID = item.Name, p.scope.Inputs[i].Type, 0
+		c.AutoIncrement, c.Identity, c.Sequence = false, nil, table.SequenceName{}
 		plan.columns, fields[i] = append(plan.columns, c), c.Field()
 	}
 	plan.schema = arrow.NewSchema(fields, nil)
@@ -149,6 +156,9 @@ func (p *planner) project(nodes []*expr.Node) []value.Type {
 
 // finish computes the items, and applies DISTINCT, ORDER BY and LIMIT. Columns that only order the rows come last.
 func (p *planner) finish(s Select) {
+	if len(s.Serials) > 0 {
+		s = p.number(s)
+	}
 	var nodes []*expr.Node
 	for _, item := range s.Items {
 		nodes = append(nodes, item.Expr)
@@ -187,6 +197,9 @@ func (p *planner) finish(s Select) {
 
 // Columns describes the result. A column that is selected as it is keeps its NOT NULL, default and comment.
 func (p *Plan) Columns() []table.Column { return p.columns }
+
+// Access describes how the source is read.
+func (p *Plan) Access() Access { return p.access }
 
 // Schema is the schema of the result's batches.
 func (p *Plan) Schema() *arrow.Schema { return p.schema }

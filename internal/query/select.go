@@ -11,6 +11,8 @@ import "github.com/directload/directload/table/expr"
 type Select struct {
 	Distinct bool
 	Items    []Item
+	// Serials are further columns for Items to read. They go only with a query that neither groups nor drops duplicates.
+	Serials []Serial
 	// Partitions restricts a stored table to the named partitions.
 	Partitions []string
 	Where      *expr.Node

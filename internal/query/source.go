@@ -15,7 +15,7 @@ import (
 type Source interface {
 	columns() []table.Column
 	// scan returns at least the rows that meet the request's condition.
-	scan(request) (stream, error)
+	scan(request) (stream, Access, error)
 }
 
 // A request says what a statement needs of its source.
@@ -48,9 +48,9 @@ type virtual struct {
 
 func (v virtual) columns() []table.Column { return v.heading }
 
-func (v virtual) scan(r request) (stream, error) {
+func (v virtual) scan(r request) (stream, Access, error) {
 	if len(r.partitions) > 0 {
-		return nil, loaderr.New(loaderr.UnknownPartition, "Unknown partition %s: a view has none", loaderr.Quote(r.partitions[0]))
+		return nil, Access{}, loaderr.New(loaderr.UnknownPartition, "Unknown partition %s: a view has none", loaderr.Quote(r.partitions[0]))
 	}
 	return func(ctx context.Context, emit consumer) error {
 		for _, b := range v.batches {
@@ -59,5 +59,5 @@ func (v virtual) scan(r request) (stream, error) {
 			}
 		}
 		return nil
-	}, nil
+	}, Access{Method: FullScan}, nil
 }

@@ -51,14 +51,14 @@ type watched struct {
 	rows, values int
 }
 
-func (w *watched) scan(r request) (stream, error) {
-	rows, err := w.Source.scan(r)
+func (w *watched) scan(r request) (stream, Access, error) {
+	rows, access, err := w.Source.scan(r)
 	return func(ctx context.Context, emit consumer) error {
 		return rows(ctx, func(b batch) error {
 			w.rows, w.values = w.rows+b.rows, w.values+b.rows*len(b.arrays)
 			return emit(b)
 		})
-	}, err
+	}, access, err
 }
 
 func TestOnlyWhatIsNeededIsRead(t *testing.T) {

@@ -15,4 +15,4 @@ func (e *Engine) Exists() bool { return e.stored.Load() != nil }
 func (e *Engine) Writer() (*directload.DB, error) { return e.writer() }
 
 // Definition returns what SHOW CREATE TABLE would, for a table that need not exist.
-func (s *Session) Definition(t *table.Table) string { return s.speller(t).createTable() }
+func (s *Session) Definition(t *table.Table) string { return s.speller(t).createTable(t.FirstID()) }

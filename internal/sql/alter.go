@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/directload/directload/internal/sql/syntax"
@@ -9,32 +10,74 @@ import (
 	"github.com/directload/directload/table"
 )
 
-func (x *execution) alterColumns(store *partitionswap.Store, name partitionswap.Name, changes []*syntax.ColumnChange) error {
-	rule := x.textRuleOf(name.Database)
-	return store.Alter(x.ctx, name, func(def *table.Definition) error {
-		if def.Collation != "" {
-			rule = textRule(def.Collation)
+func (x *execution) alterDefinition(store *partitionswap.Store, name partitionswap.Name, changes []*syntax.Change) error {
+	err := store.Alter(x.ctx, name, func(def *table.Definition) error {
+		// Constraints go first, so that one statement can drop an index and its column, or replace an index, in any order.
+		for _, change := range changes {
+			if err := dropConstraints(def, change); err != nil {
+				return err
+			}
 		}
 		for _, change := range changes {
-			for _, dropped := range change.Drop {
-				if err := def.DropColumn(dropped); err != nil {
-					return err
-				}
-			}
-			for _, added := range change.Add {
-				if err := x.addColumn(def, added, change, rule); err != nil {
-					return err
-				}
+			if err := x.change(def, name.Database, change); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
+	for _, change := range changes {
+		if change.NextID != nil && err == nil {
+			err = store.SetNextID(x.ctx, name, uint64(*change.NextID))
+		}
+	}
+	return err
 }
 
-func (x *execution) addColumn(def *table.Definition, added *syntax.Column, place *syntax.ColumnChange, rule textRule) error {
-	if added.PrimaryKey {
-		return syntax.NotSupported("Adding a column to the primary key")
+// change makes all changes of one item of ALTER TABLE but those of dropConstraints.
+func (x *execution) change(def *table.Definition, d partitionswap.Database, change *syntax.Change) error {
+	switch {
+	case change.RenameIndex != nil:
+		index := indexNamed(def, change.RenameIndex[0])
+		if index == nil {
+			return loaderr.New(loaderr.UnknownIndex, "Key %s doesn't exist in table %s", loaderr.Quote(change.RenameIndex[0]), loaderr.Quote(def.Name))
+		}
+		index.Name = change.RenameIndex[1]
+	case change.AlterCheck != "":
+		at, err := def.FindCheck(string(change.AlterCheck))
+		if err != nil {
+			return err
+		}
+		def.Checks[at].NotEnforced = change.NotEnforced
 	}
+	for _, dropped := range change.DropColumns {
+		if err := def.DropColumn(dropped); err != nil {
+			return err
+		}
+	}
+	for _, element := range change.Add {
+		if err := x.addElement(def, d, element, change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *execution) addElement(def *table.Definition, d partitionswap.Database, element *syntax.Element, place *syntax.Change) error {
+	for _, constraint := range constraintsOf(element) {
+		if constraint.Kind == syntax.PrimaryKey {
+			return syntax.NotSupported("Adding a primary key, or a column to it, with ALTER TABLE")
+		}
+		if err := x.addConstraint(def, d, constraint); err != nil {
+			return err
+		}
+	}
+	if element.Column == nil {
+		return nil
+	}
+	return x.addColumn(def, element.Column, place, cmp.Or(textRule(def.Collation), x.textRuleOf(d)))
+}
+
+func (x *execution) addColumn(def *table.Definition, added *syntax.Column, place *syntax.Change, rule textRule) error {
 	column, err := x.column(added, rule)
 	if err == nil && column.DefaultNow {
 		scope := x.timelessScope()

@@ -19,6 +19,8 @@ type binder struct {
 	table string
 	// fields are the user variables that LOAD DATA fills, with their at signs.
 	fields []string
+	// perRow lists the sequences whose values come as columns.
+	perRow []sequence
 	err    error
 }
 
@@ -67,6 +69,9 @@ func (b *binder) replace(n *expr.Node) (*expr.Node, error) {
 	case "ROWNUM":
 		return nil, syntax.NotSupported("ROWNUM, other than as the limit of a plain query (use FETCH FIRST n ROWS ONLY),")
 	}
+	if readsSequence(n) {
+		return b.sequenceValue(n)
+	}
 	if literal := b.sessionFunction(n); literal != nil {
 		return literal, nil
 	}
@@ -101,6 +106,8 @@ func (s *Session) sessionFunction(n *expr.Node) *expr.Node {
 		return textOrNull(s.lastTraceID)
 	case "CONNECTION_ID":
 		return integer(s.id)
+	case "LAST_INSERT_ID":
+		return unsigned(s.lastInsertID)
 	case "ROW_COUNT":
 		return integer(s.lastAffected)
 	}

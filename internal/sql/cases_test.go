@@ -15,12 +15,6 @@ import (
 	"github.com/directload/directload/table"
 )
 
-var unsupportedCases = map[string]string{
-	"auto-increment-null-zero-and-explicit": "AUTO_INCREMENT",
-	"duplicates-on-unique-secondary-index":  "secondary indexes",
-	"foreign-key-orphan-fails":              "foreign keys",
-}
-
 var errorNumber = regexp.MustCompile(`(?m)^ERROR \d+`)
 
 // TestCases runs each folder of testdata/cases, which stands for a kind of
@@ -34,8 +28,8 @@ func TestCases(t *testing.T) {
 	for _, folder := range folders {
 		for _, chunkSize := range []int{0, 1, 2, 3, 7, 64} {
 			t.Run(fmt.Sprint(filepath.Base(folder), "/", chunkSize), func(t *testing.T) {
-				if feature, ok := unsupportedCases[filepath.Base(folder)]; ok {
-					t.Skip("directload has no " + feature)
+				if filepath.Base(folder) == "duplicates-on-unique-secondary-index" {
+					t.Skip("IGNORE and REPLACE do not settle unique indexes yet")
 				}
 				runCase(t, folder, sql.Config{ChunkSize: chunkSize})
 			})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
+	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
@@ -72,9 +73,10 @@ func (r textRule) apply(t value.Type) (_ value.Type, err error) {
 }
 
 // define returns all of a table's definition but its partitioning and the columns that a query adds.
-func (x *execution) define(statement *syntax.CreateTable, rule textRule) (def table.Definition, err error) {
-	def = table.Definition{Name: string(statement.Table.Name), Mode: x.mode}
-	if rule, err = rule.withOptions(statement.Options); err != nil {
+func (x *execution) define(statement *syntax.CreateTable, d partitionswap.Database) (table.Definition, error) {
+	def := table.Definition{Name: string(statement.Table.Name), Mode: x.mode}
+	rule, err := x.textRuleOf(d).withOptions(statement.Options)
+	if err != nil {
 		return def, err
 	}
 	def.Collation = string(rule)
@@ -82,17 +84,17 @@ func (x *execution) define(statement *syntax.CreateTable, rule textRule) (def ta
 		if option.Comment != nil {
 			def.Comment = string(*option.Comment)
 		}
+		if option.FirstID != nil {
+			def.FirstID = uint64(*option.FirstID)
+		}
 	}
 	var nullable []string
 	for _, element := range statement.Elements {
-		key, err := keyOf(element)
-		if err != nil {
-			return def, err
+		for _, constraint := range constraintsOf(element) {
+			if err := x.addConstraint(&def, d, constraint); err != nil {
+				return def, err
+			}
 		}
-		if key != nil && def.Key != nil {
-			return def, loaderr.New(loaderr.SeveralKeys, "Multiple primary keys defined: write one, as PRIMARY KEY (a, b)")
-		}
-		def.Key = append(def.Key, key...)
 		if element.Column == nil {
 			continue
 		}
@@ -112,26 +114,13 @@ func (x *execution) define(statement *syntax.CreateTable, rule textRule) (def ta
 	return def, nil
 }
 
-func keyOf(element *syntax.Element) (names []string, _ error) {
-	if element.Key == nil {
-		if element.Column.PrimaryKey {
-			names = append(names, string(element.Column.Name))
-		}
-		return names, nil
-	}
-	for _, part := range element.Key.Parts {
-		if part.Prefix != nil || part.Descending {
-			return nil, syntax.NotSupported("A key on the prefix of a column, or in descending order,")
-		}
-		names = append(names, string(part.Column))
-	}
-	return names, nil
-}
-
 var currentTimeFunctions = []string{"CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP", "SYSDATE", "SYSTIMESTAMP"}
 
 func (x *execution) column(c *syntax.Column, rule textRule) (column table.Column, err error) {
-	column = table.Column{Name: string(c.Name), NotNull: c.NotNull, Comment: string(c.Comment)}
+	column = table.Column{Name: string(c.Name), NotNull: c.NotNull, Comment: string(c.Comment), AutoIncrement: c.AutoIncrement || c.Type.Serial}
+	if c.Identity != nil {
+		column.Identity = &table.Identity{Series: table.Series(c.Identity.Series), Always: c.Identity.Always}
+	}
 	collation := c.Collation
 	if c.Binary {
 		collation = cmp.Or(collation, syntax.Name(value.Bin))
@@ -145,6 +134,14 @@ func (x *execution) column(c *syntax.Column, rule textRule) (column table.Column
 	if err := column.Type.Check(); err != nil || c.Default == nil {
 		return column, err
 	}
+	if n := c.Default.Node; readsSequence(n) && n.Op == syntax.OpNextValue {
+		found, err := x.findSequence(n)
+		column.Sequence = table.SequenceName{Database: found.name.Database.Name, Name: n.Name}
+		return column, err
+	}
+	if c.OnNull {
+		return column, syntax.NotSupported("DEFAULT ON NULL, other than of a sequence,")
+	}
 	if column.DefaultNow = slices.Contains(currentTimeFunctions, c.Default.Node.Op); column.DefaultNow {
 		return column, nil
 	}
@@ -155,7 +152,7 @@ func (x *execution) column(c *syntax.Column, rule textRule) (column table.Column
 	column.Default, err = x.evaluateAs(column.Type, c.Default.Node, x.timelessScope())
 	switch {
 	case errors.Is(err, loaderr.NotSupported):
-		return column, syntax.NotSupported("A default other than a constant or CURRENT_TIMESTAMP")
+		return column, syntax.NotSupported("A default other than a constant, CURRENT_TIMESTAMP or a sequence's NEXTVAL")
 	case err != nil:
 		return column, loaderr.New(loaderr.BadDefault, "Invalid default: %v", err)
 	case column.Default.IsNull() && column.NotNull:

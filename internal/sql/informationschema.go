@@ -8,39 +8,67 @@ import (
 	"github.com/directload/directload/table/value"
 )
 
-// eachTable makes a view of the rows that describe gives for each table of the
-// session's mode. Each row gets its catalog, database and table put before it.
-func eachTable(describe func(*execution, partitionswap.TableInfo) []row) func(*execution, *partitionswap.Snapshot) ([]row, error) {
-	return func(x *execution, snapshot *partitionswap.Snapshot) (rows []row, _ error) {
-		databases, err := snapshot.Databases(x.mode)
+// forEachTable visits the tables of the session's mode, until visit fails.
+func (s *Session) forEachTable(snapshot *partitionswap.Snapshot, visit func(partitionswap.Database, partitionswap.TableInfo) error) error {
+	databases, err := snapshot.Databases(s.mode)
+	if err != nil {
+		return err
+	}
+	for _, d := range databases {
+		tables, err := snapshot.Tables(d)
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = visit(d, tables[i])
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, d := range databases {
-			tables, err := snapshot.Tables(d)
-			if err != nil {
-				return nil, err
+	}
+	return nil
+}
+
+// A described is a table for which a view makes rows.
+type described struct {
+	*execution
+	partitionswap.TableInfo
+	database partitionswap.Database
+	snapshot *partitionswap.Snapshot
+}
+
+const catalogName = "def"
+
+// eachTable makes a view of the rows that describe gives for each table. Each gets its catalog and database put before it.
+func eachTable(describe func(described) []row) func(*execution, *partitionswap.Snapshot) ([]row, error) {
+	return func(x *execution, snapshot *partitionswap.Snapshot) (rows []row, _ error) {
+		err := x.forEachTable(snapshot, func(d partitionswap.Database, info partitionswap.TableInfo) error {
+			for _, r := range describe(described{x, info, d, snapshot}) {
+				rows = append(rows, append(row{datum(catalogName), datum(d.Name)}, r...))
 			}
-			for _, info := range tables {
-				for _, r := range describe(x, info) {
-					rows = append(rows, append(row{datum("def"), datum(d.Name), datum(info.Table.Name())}, r...))
-				}
-			}
-		}
-		return rows, nil
+			return nil
+		})
+		return rows, err
 	}
 }
 
+func (t described) name() value.Datum { return datum(t.Table.Name()) }
+
 const tableNameColumns = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME "
 
-var tablesColumns = viewColumns(tableNameColumns + "TABLE_TYPE TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH# TABLE_COMMENT")
+var tablesColumns = viewColumns(tableNameColumns + "TABLE_TYPE TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH# AUTO_INCREMENT+ TABLE_COMMENT")
 
-func (*execution) tableRows(info partitionswap.TableInfo) []row {
+func (t described) tableRows() []row {
 	var total partitionswap.LeafInfo
-	for _, leaf := range info.Leaves {
+	for _, leaf := range t.Leaves {
 		total.Rows, total.Bytes = total.Rows+leaf.Rows, total.Bytes+leaf.Bytes
 	}
-	return []row{append(append(row{datum(baseTable)}, sizes(total)...), datum(info.Table.Definition().Comment))}
+	return []row{append(append(row{t.name(), datum(baseTable)}, sizes(total)...), t.nextID(), datum(t.Table.Definition().Comment))}
+}
+
+// nextID is NULL for a table without an AUTO_INCREMENT column.
+func (t described) nextID() value.Datum {
+	if id, _ := t.snapshot.NextID(t.database.Table(t.Table.Name())); id > 0 {
+		return value.Of(id)
+	}
+	return value.Null
 }
 
 const baseTable = "BASE TABLE"
@@ -50,12 +78,12 @@ func sizes(leaf partitionswap.LeafInfo) row {
 }
 
 var columnsColumns = viewColumns(tableNameColumns +
-	"COLUMN_NAME ORDINAL_POSITION# COLUMN_DEFAULT IS_NULLABLE DATA_TYPE COLLATION_NAME COLUMN_TYPE COLUMN_KEY COLUMN_COMMENT")
+	"COLUMN_NAME ORDINAL_POSITION# COLUMN_DEFAULT IS_NULLABLE DATA_TYPE COLLATION_NAME COLUMN_TYPE COLUMN_KEY EXTRA COLUMN_COMMENT")
 
-func (x *execution) columnRows(info partitionswap.TableInfo) (rows []row) {
-	for i, c := range x.describe(info.Table.Columns(), info.Table.Key()) {
+func (t described) columnRows() (rows []row) {
+	for i, c := range t.describe(t.Table.Columns(), keyMarks(t.Table)) {
 		dataType, _, _ := strings.Cut(strings.TrimSuffix(c.typ.String(), " unsigned"), "(")
-		rows = append(rows, row{c.name, value.Of(i + 1), c.byDefault, c.nullable, datum(dataType), c.collation, c.typ, c.key, c.comment})
+		rows = append(rows, row{t.name(), c.name, value.Of(i + 1), c.byDefault, c.nullable, datum(dataType), c.collation, c.typ, c.key, c.extra, c.comment})
 	}
 	return rows
 }
@@ -65,20 +93,20 @@ var partitionsColumns = viewColumns(tableNameColumns + `PARTITION_NAME SUBPARTIT
 	PARTITION_EXPRESSION SUBPARTITION_EXPRESSION PARTITION_DESCRIPTION SUBPARTITION_DESCRIPTION
 	TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH#`)
 
-func (x *execution) partitionRows(info partitionswap.TableInfo) (rows []row) {
-	s, p := x.speller(info.Table), info.Table.Definition().Partitioning
-	first, second := levelsOf(info.Table, p)
+func (t described) partitionRows() (rows []row) {
+	s, p := t.speller(t.Table), t.Table.Definition().Partitioning
+	first, second := levelsOf(t.Table, p)
 	// facts are the name, position, method, expression and description of a partition, or NULLs.
 	type facts [5]value.Datum
 	factsOf := func(l level, i int, p table.Partition) facts {
 		return facts{datum(p.Name), value.Of(i + 1), datum(s.method(l)), datumOrNull(s.operands(l)), datumOrNull(s.bound(l, p))}
 	}
 	addLeaf := func(partition, subpartition facts) {
-		var r row
+		r := row{t.name()}
 		for i := range partition {
 			r = append(r, partition[i], subpartition[i])
 		}
-		rows = append(rows, append(r, sizes(info.Leaves[len(rows)])...))
+		rows = append(rows, append(r, sizes(t.Leaves[len(rows)])...))
 	}
 	if len(p.Partitions) == 0 {
 		addLeaf(facts{}, facts{})

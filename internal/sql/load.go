@@ -13,9 +13,7 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
-	"github.com/directload/directload/stages"
 	"github.com/directload/directload/table"
-	"github.com/directload/directload/table/value"
 )
 
 // A target is where the rows of a statement go, and what becomes of duplicates.
@@ -43,6 +41,7 @@ func (x *execution) loadOptions(into target) (*directload.LoadOptions, error) {
 	hints := x.parsed.Hints
 	options := &directload.LoadOptions{
 		Partitions: into.partitions, Values: x.settings.spelling, Logged: true, Workers: hints.Parallel, BatchRows: hints.BatchSize,
+		KeepZeroID: x.settings.keepZeroID,
 		Rejects: func(bad *loaderr.Error) error {
 			x.raised.add(levelWarning, bad)
 			return nil
@@ -131,6 +130,9 @@ func (x *execution) write(into target, input directload.Input, options *directlo
 		options.Tx = x.joinTransaction(db.Store())
 	}
 	result, err := db.In(into.name.Database).Load(x.ctx, into.name.Table, input, options)
+	if err == nil {
+		x.noteIDs(into, result)
+	}
 	stats := result.Stats
 	x.outcome.Rows = stats.Stored + stats.Replaced + deleted(stats)
 	return stats, err
@@ -147,7 +149,7 @@ func (x *execution) bulkLoad(into target, input directload.Input, options *direc
 		if err := x.fallBack("A load into named HASH or KEY partitions", "partition level direct load not support hash/key partitions"); err != nil {
 			return pipeline.Stats{}, err
 		}
-		input, options.Partitions = countingStrays(input, into.partitions, &strays), nil
+		options.Watch, options.Partitions = countingStrays(into, &strays), nil
 	}
 	stats, err := x.write(into, input, options)
 	if n := strays.Load(); n > 0 && err == nil {
@@ -170,29 +172,23 @@ func (t target) namesHashed() bool {
 	})
 }
 
-// countingStrays counts the rows of an input that belong outside the named partitions.
-func countingStrays(input directload.Input, partitions []string, strays *atomic.Int64) directload.Input {
-	return func(t *table.Table, options value.Options) *pipeline.Pipeline {
-		leaves, err := t.LeavesOf(partitions...)
-		if err != nil {
-			return pipeline.Failed("route", err)
-		}
-		named := make([]bool, len(t.Leaves()))
-		for _, leaf := range leaves {
-			named[leaf] = true
-		}
-		count := func(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
-			var outside int64
-			for _, leaf := range in.Marks().Partitions.Uint16Values() {
-				if !named[leaf] {
-					outside++
-				}
-			}
-			strays.Add(outside)
-			return out.Emit(in)
-		}
-		return input(t, options).Via(stages.Validate(t, options), stages.Route(t), pipeline.Stage{Name: "count strays", Process: count})
+// countingStrays returns the stage that counts the rows which belong outside the named partitions.
+func countingStrays(into target, strays *atomic.Int64) *pipeline.Stage {
+	leaves, _ := into.table.LeavesOf(into.partitions...) // findTarget has checked the names.
+	named := make([]bool, table.MaxOracleLeaves)
+	for _, leaf := range leaves {
+		named[leaf] = true
 	}
+	return &pipeline.Stage{Name: "count strays", Process: func(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
+		var outside int64
+		for _, leaf := range in.Marks().Partitions.Uint16Values() {
+			if !named[leaf] {
+				outside++
+			}
+		}
+		strays.Add(outside)
+		return out.Emit(in)
+	}}
 }
 
 // The labels that a statement gives its load, for the monitoring views.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/directload/directload/internal/query"
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
@@ -14,6 +15,7 @@ import (
 	"github.com/directload/directload/stages"
 	"github.com/directload/directload/stages/text"
 	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/expr"
 	"github.com/directload/directload/table/value"
 )
 
@@ -52,6 +54,7 @@ type textPlan struct {
 	fields      []string
 	variables   []string
 	assignments []stages.Assignment
+	serials     []query.Serial
 }
 
 func (p *textPlan) columnCount() int { return len(p.fields) - len(p.variables) + len(p.assignments) }
@@ -62,6 +65,13 @@ func (p *textPlan) input(t *table.Table, options value.Options) *pipeline.Pipeli
 		return pipeline.Failed("decode", err)
 	}
 	decoded := pipeline.Decode(sources.Read(p.source, &p.read), text.Decoder(p.format, columns, options))
+	if len(p.serials) > 0 {
+		decoded.Via(withSerials(p.serials))
+		columns = slices.Clone(columns)
+	}
+	for _, serial := range p.serials {
+		columns = append(columns, serialColumn(serial))
+	}
 	if len(p.variables)+len(p.assignments) > 0 {
 		decoded.Via(stages.Compute(t, columns, options, p.assignments...))
 	}
@@ -97,6 +107,12 @@ func (x *execution) planText(statement *syntax.Load, t *table.Table) (_ *textPla
 		p.fields = namesOf(t.Columns())
 	}
 	b := binder{execution: x, table: t.Name(), fields: p.variables}
+	var values []*expr.Node
+	for _, written := range statement.Set {
+		values = append(values, written.Value.Node)
+	}
+	b.perRow, b.err = x.drawn(values...)
+	p.serials = x.serials(b.perRow)
 	for _, written := range statement.Set {
 		assignment := stages.Assignment{Column: string(written.Column)}
 		if written.Value.Node.Op != syntax.OpDefault {

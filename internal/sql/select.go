@@ -120,9 +120,17 @@ func (x *execution) translate(written *syntax.Select) (query.Select, error) {
 	if from := written.From; from != nil {
 		b.table, q.Partitions = string(cmp.Or(from.Alias, from.Table.Name)), from.Partitions
 	}
+	var items []*expr.Node
+	for _, item := range written.Items {
+		if item.Expr != nil {
+			items = append(items, item.Expr.Node)
+		}
+	}
+	b.perRow, b.err = x.drawn(items...)
 	for _, item := range written.Items {
 		q.Items = append(q.Items, b.item(item))
 	}
+	q.Serials, b.perRow = x.serials(b.perRow), nil
 	q.Having = b.optional(written.Having)
 	for _, key := range written.GroupBy {
 		q.GroupBy = append(q.GroupBy, b.bind(key.Node))
@@ -153,6 +161,8 @@ func (b *binder) item(written *syntax.SelectItem) query.Item {
 		item.Name = string(*written.Alias)
 	case node.Op == expr.OpColumn, node.Op == syntax.OpQualified:
 		item.Name = node.Name
+	case readsSequence(node):
+		item.Name = node.Op
 	case node.Op == expr.OpLiteral && hasCollation(node.Type) && !b.oracle():
 		item.Name = node.Value.String()
 	}

@@ -39,9 +39,11 @@ type Session struct {
 	tables *partitionswap.Hold
 
 	// What the statement before left behind.
-	previous     diagnostics
-	lastTraceID  string
-	lastAffected int64
+	previous      diagnostics
+	lastTraceID   string
+	lastAffected  int64
+	lastInsertID  uint64
+	currentValues currentValues
 }
 
 // A Receiver takes the rows that a statement returns. An error from it ends the statement.
@@ -60,6 +62,8 @@ type Outcome struct {
 	// Info is the line that starts with "Records:", if the statement has one.
 	Info     string
 	Warnings int64
+	// InsertID is the first id that the statement generated and stored, or else the last that it was given for an AUTO_INCREMENT column.
+	InsertID uint64
 	// Load describes the stages of LOAD DATA, or of a query that filled a table.
 	Load *pipeline.Stats
 }
@@ -89,6 +93,8 @@ type execution struct {
 	receiver Receiver
 	outcome  Outcome
 	raised   diagnostics
+	// advanced lists the sequences that the current row of VALUES has taken its value of.
+	advanced []sequence
 }
 
 // Execute runs one statement. If it fails it has changed nothing, though it may
@@ -137,6 +143,9 @@ func (x *execution) parseAndRun(text string, arguments []syntax.Argument) (kind 
 		x.ctx, cancel = context.WithTimeout(x.ctx, limit)
 		defer cancel()
 	}
+	if !x.settings.foreignKeyChecks {
+		x.ctx = partitionswap.WithoutForeignKeyChecks(x.ctx)
+	}
 	return kind, run()
 }
 
@@ -157,6 +166,16 @@ func (x *execution) dispatch() (kind string, run func() error) {
 		return "DROP DATABASE", with(x.dropDatabase, s.DropDatabase)
 	case s.CreateTable != nil:
 		return "CREATE TABLE", with(x.createTable, s.CreateTable)
+	case s.CreateIndex != nil:
+		return "CREATE INDEX", with(x.createIndex, s.CreateIndex)
+	case s.DropIndex != nil:
+		return "DROP INDEX", with(x.dropIndex, s.DropIndex)
+	case s.CreateSequence != nil:
+		return "CREATE SEQUENCE", with(x.createSequence, s.CreateSequence)
+	case s.DropSequence != nil:
+		return "DROP SEQUENCE", with(x.dropSequence, s.DropSequence)
+	case s.Explain != nil:
+		return "EXPLAIN", with(x.explainQuery, s.Explain)
 	case s.DropTable != nil:
 		return "DROP TABLE", with(x.dropTables, s.DropTable)
 	case s.AlterTable != nil:
@@ -213,6 +232,10 @@ var oracleNumbers = map[loaderr.Code]int{
 	loaderr.OutOfRange: 1438, loaderr.BadTime: 1861, loaderr.TooLong: 12899, loaderr.NoPartition: 14400,
 	loaderr.UnknownPartition: 2149, loaderr.BadJSON: 40441, loaderr.OutsidePartitions: 14401,
 	loaderr.BadValue: 1722, loaderr.Truncated: 1722, loaderr.DivisionByZero: 1476, loaderr.NoDefault: 1400, loaderr.UnknownKeyColumn: 904,
+	loaderr.CheckViolated: 2290, loaderr.NoParentRow: 2291, loaderr.StillReferenced: 2292, loaderr.NoParentKey: 2270, loaderr.NoParentTable: 942,
+	loaderr.ForeignKeyTypes: 2267, loaderr.ForeignKeyMismatch: 2256, loaderr.TableReferenced: 2449, loaderr.IndexNeeded: 2273, loaderr.IndexRepeated: 955,
+	loaderr.CheckRepeated: 2264, loaderr.ForeignKeyRepeated: 2264, loaderr.UnknownConstraint: 2443, loaderr.BadCheck: 2436, loaderr.SeveralKeys: 2260,
+	loaderr.UnknownSequence: 2289, loaderr.NoCurrentValue: 8002, loaderr.IDsExhausted: 8004, loaderr.IDGiven: 32795,
 }
 
 // explain words an error for a user of SQL, who knows nothing of contexts or stages.

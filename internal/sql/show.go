@@ -52,6 +52,8 @@ func (x *execution) list(s *syntax.Show) (listing, error) {
 		return x.listDatabases()
 	case s.Tables:
 		return x.listTables(s.Database, s.Full)
+	case s.Indexes != nil:
+		return x.listIndexes(*s.Indexes, s.Database)
 	case s.Columns != nil:
 		name := *s.Columns
 		if s.Database != "" {
@@ -67,11 +69,14 @@ func (x *execution) list(s *syntax.Show) (listing, error) {
 }
 
 func (x *execution) listCreateTable(name syntax.TableName) (listing, error) {
-	_, t, err := x.findTable(name)
+	found, t, err := x.findTable(name)
 	if err != nil {
 		return listing{}, err
 	}
-	return creation("Table", t.Name(), x.speller(t).createTable()), nil
+	snapshot := x.snapshot()
+	defer snapshot.Close()
+	nextID, err := snapshot.NextID(found)
+	return creation("Table", t.Name(), x.speller(t).createTable(nextID)), err
 }
 
 func (x *execution) listCreateDatabase(name syntax.Name) (listing, error) {
@@ -125,23 +130,27 @@ func (x *execution) listTables(database syntax.Name, full bool) (l listing, _ er
 
 // A description is what DESCRIBE and information_schema say of a column.
 type description struct {
-	name, typ, collation, nullable, key, byDefault, comment value.Datum
+	name, typ, collation, nullable, key, byDefault, extra, comment value.Datum
 }
 
-func (s *Session) describe(columns []table.Column, key []int) []description {
+func (s *Session) describe(columns []table.Column, keyMarks map[string]string) []description {
 	descriptions, spell := make([]description, len(columns)), s.speller(nil)
 	for i, c := range columns {
-		d := description{name: datum(c.Name), typ: datum(spell.Type(c.Type)), nullable: datum("YES"), key: datum(""), comment: datum(c.Comment)}
+		d := description{name: datum(c.Name), typ: datum(spell.Type(c.Type)), nullable: datum("YES"), extra: datum(""), comment: datum(c.Comment)}
+		d.key = datum(keyMarks[s.mode.Fold(c.Name)])
 		if hasCollation(c.Type) {
 			d.collation = datum(c.Type.Collation.String())
 		}
 		if c.NotNull {
 			d.nullable = datum("NO")
 		}
-		if slices.Contains(key, i) {
-			d.key = datum("PRI")
-		}
 		switch {
+		case c.AutoIncrement:
+			d.extra = datum("auto_increment")
+		case c.Identity != nil:
+			d.extra = datum(identityKind(c.Identity))
+		case c.Numbered():
+			d.byDefault = datum(spell.nextValue(c.Sequence))
 		case c.DefaultNow:
 			d.byDefault = datum(spell.currentTime(c.Type))
 		case c.Default.IsNull():
@@ -165,7 +174,7 @@ func (s *Session) describeNamed(name syntax.TableName) ([]description, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(t.Columns(), t.Key()), nil
+	return s.describe(t.Columns(), keyMarks(t)), nil
 }
 
 func (x *execution) listColumns(name syntax.TableName, full bool) (l listing, _ error) {
@@ -174,7 +183,7 @@ func (x *execution) listColumns(name syntax.TableName, full bool) (l listing, _ 
 		l.columns = viewColumns("Field Type Collation Null Key Default Extra Privileges Comment")
 	}
 	for _, d := range descriptions {
-		r := row{d.name, d.typ, d.nullable, d.key, d.byDefault, datum("")}
+		r := row{d.name, d.typ, d.nullable, d.key, d.byDefault, d.extra}
 		if full {
 			r = append(slices.Insert(r, 2, d.collation), datum("select,insert"), d.comment)
 		}

@@ -17,13 +17,16 @@ type speller struct {
 	spelling value.Options
 	usual    textRule
 	table    *table.Table
+	// database is the current one, which names need not repeat.
+	database string
 }
 
 func (s *Session) speller(t *table.Table) speller {
-	return speller{s.settings.dialect, s.settings.spelling, s.usualTextRule(), t}
+	return speller{s.settings.dialect, s.settings.spelling, s.usualTextRule(), t, s.database}
 }
 
-func (s speller) createTable() string {
+// createTable takes the id that the AUTO_INCREMENT column gives next.
+func (s speller) createTable(nextID uint64) string {
 	def := s.table.Definition()
 	var lines []string
 	for _, c := range def.Columns {
@@ -32,7 +35,10 @@ func (s speller) createTable() string {
 	if len(def.Key) > 0 {
 		lines = append(lines, "PRIMARY KEY ("+s.names(def.Key)+")")
 	}
-	text := "CREATE TABLE " + s.Name(def.Name) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
+	text := "CREATE TABLE " + s.Name(def.Name) + " (\n  " + strings.Join(append(lines, s.constraints(def)...), ",\n  ") + "\n)"
+	if nextID > 1 {
+		text += fmt.Sprint(" AUTO_INCREMENT=", nextID)
+	}
 	if !s.Oracle {
 		text += " DEFAULT CHARSET=utf8mb4 COLLATE=" + value.GeneralCI.String()
 	}
@@ -67,9 +73,16 @@ func (s speller) column(c table.Column) string {
 	if c.NotNull {
 		clauses[0] = " NOT NULL"
 	}
-	if c.DefaultNow {
+	switch {
+	case c.AutoIncrement:
+		clauses[1] = " AUTO_INCREMENT"
+	case c.Identity != nil:
+		clauses[1] = " " + identityClause(c.Identity)
+	case c.Numbered():
+		clauses[1] = " DEFAULT " + s.nextValue(c.Sequence)
+	case c.DefaultNow:
 		clauses[1] = " DEFAULT " + s.currentTime(c.Type)
-	} else if !c.Default.IsNull() {
+	case !c.Default.IsNull():
 		clauses[1] = " DEFAULT " + s.literal(c.Type, c.Default)
 	}
 	if s.Oracle {

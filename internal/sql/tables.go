@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
@@ -59,7 +60,7 @@ func (x *execution) definition(statement *syntax.CreateTable, d partitionswap.Da
 	if statement.Like != nil {
 		return x.definitionLike(statement)
 	}
-	def, err := x.define(statement, x.textRuleOf(d))
+	def, err := x.define(statement, d)
 	if err != nil {
 		return def, err
 	}
@@ -83,7 +84,13 @@ func (x *execution) definitionLike(statement *syntax.CreateTable) (table.Definit
 		return table.Definition{}, err
 	}
 	def := model.Definition()
-	def.Name = string(statement.Table.Name)
+	// As in MySQL, foreign keys and the counter stay behind, and checks that were named for the table are named anew.
+	def.Name, def.ForeignKeys, def.FirstID = string(statement.Table.Name), nil, 0
+	for i, c := range def.Checks {
+		if strings.HasPrefix(c.Name, model.Name()+"_chk_") {
+			def.Checks[i].Name = ""
+		}
+	}
 	return def, nil
 }
 
@@ -125,6 +132,9 @@ func (x *execution) dropTables(statement *syntax.DropTable) error {
 	if err != nil {
 		return err
 	}
+	if statement.DropsConstraints {
+		return x.dropWithReferences(store, names)
+	}
 	return store.DropTables(x.ctx, names...)
 }
 
@@ -158,8 +168,8 @@ func (x *execution) alterTable(statement *syntax.AlterTable) error {
 			return err
 		}
 		return store.AddPartitions(x.ctx, name, added...)
-	case statement.Columns != nil:
-		return x.alterColumns(store, name, statement.Columns)
+	case statement.Changes != nil:
+		return x.alterDefinition(store, name, statement.Changes)
 	case statement.Optimize != nil:
 		return store.Fold(x.ctx, name, statement.Optimize...)
 	case statement.RenameTo != nil:
@@ -171,5 +181,5 @@ func (x *execution) alterTable(statement *syntax.AlterTable) error {
 		}
 		return store.Exchange(x.ctx, name, string(statement.Exchange.Partition), other)
 	}
-	return nil // There are no secondary keys to disable or enable.
+	return nil // Every load builds its indexes in bulk, so DISABLE KEYS has nothing to put off.
 }

@@ -78,6 +78,15 @@ func (b *batcher) add(row []syntax.Cell, out *pipeline.Output) (err error) {
 	if b.read++; len(row) != len(b.columns) && (len(row) > 0 || !b.mayBeEmpty) {
 		return b.placed(loaderr.New(loaderr.ValueCount, "Column count doesn't match value count: the row has %d for %d", len(row), len(b.columns)), "")
 	}
+	var computed []*expr.Node
+	for _, cell := range row {
+		if cell.Node != nil {
+			computed = append(computed, cell.Node)
+		}
+	}
+	if err := b.advance(computed...); err != nil {
+		return b.placed(err, "")
+	}
 	fits := b.rows < valuesBatchRows && b.size < valuesBatchSize
 	for i := range b.columns {
 		fits = fits && b.columns[i].defaulted == isDefault(row, i)

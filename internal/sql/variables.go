@@ -49,6 +49,7 @@ const (
 	varLocalInfile     = "local_infile"
 	varLoadMode        = "default_load_mode"
 	varAllowFallback   = "direct_load_allow_fallback"
+	varForeignKeys     = "foreign_key_checks"
 	varIsolation       = "transaction_isolation"
 	varReadOnly        = "transaction_read_only"
 	varWaitTimeout     = "wait_timeout"
@@ -81,6 +82,7 @@ var variables = map[string]variable{
 	varLocalInfile:     {on, globalOnly, onOrOff},
 	varLoadMode:        {loadModeFull, parameter, oneOf(loadModeDisabled, loadModeFull, "INC_DIRECT_WRITE", loadModeIncReplace)},
 	varAllowFallback:   {on, parameter, onOrOff},
+	varForeignKeys:     {on, anywhere, onOrOff},
 	varIsolation:       {readCommitted, anywhere, oneOf(readCommitted, repeatableRead)},
 	varReadOnly:        {off, anywhere, onOrOff},
 	varWaitTimeout:     {"28800", anywhere, upTo(longest)},
@@ -114,7 +116,6 @@ var variables = map[string]variable{
 	// Dumps, drivers and OceanBase's load scripts set these, which have no effect.
 	"character_set_connection":        {"utf8mb4", anywhere, clientCharset},
 	"collation_connection":            {value.GeneralCI.String(), anywhere, checkedBy(value.CollationNamed)},
-	"foreign_key_checks":              {on, anywhere, onOrOff},
 	"unique_checks":                   {on, anywhere, onOrOff},
 	"sql_notes":                       {on, anywhere, onOrOff},
 	"sql_log_bin":                     {on, anywhere, onOrOff},
@@ -194,6 +195,8 @@ type settings struct {
 	dialect                   syntax.Dialect
 	spelling                  value.Options
 	autocommit                bool
+	foreignKeyChecks          bool
+	keepZeroID                bool
 	queryTimeout, txTimeout   time.Duration
 	waitTimeout, writeTimeout time.Duration
 	results                   *charset.Client
@@ -208,6 +211,7 @@ func compileSettings(values map[string]string, oracle bool) (s settings, err err
 		ANSIQuotes:         ansi || slices.Contains(flags, "ANSI_QUOTES"),
 		PipesAsConcat:      ansi || slices.Contains(flags, "PIPES_AS_CONCAT"),
 	}
+	s.foreignKeyChecks, s.keepZeroID = values[varForeignKeys] == on, slices.Contains(flags, "NO_AUTO_VALUE_ON_ZERO")
 	microseconds := func(name string) time.Duration {
 		n, _ := strconv.ParseInt(values[name], 10, 64)
 		return syntax.Microseconds(n)

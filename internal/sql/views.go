@@ -26,10 +26,16 @@ type view struct {
 type row []value.Datum
 
 var views = []view{
-	{informationSchema, "COLUMNS", columnsColumns, eachTable((*execution).columnRows)},
-	{informationSchema, "PARTITIONS", partitionsColumns, eachTable((*execution).partitionRows)},
+	{informationSchema, "CHECK_CONSTRAINTS", checksColumns, eachTable(described.checks)},
+	{informationSchema, "COLUMNS", columnsColumns, eachTable(described.columnRows)},
+	{informationSchema, "KEY_COLUMN_USAGE", keyUsageColumns, eachTable(described.keyUsage)},
+	{informationSchema, "PARTITIONS", partitionsColumns, eachTable(described.partitionRows)},
 	{informationSchema, "PROCESSLIST", viewColumns(strings.ToUpper(processColumns)), (*execution).processViewRows},
-	{informationSchema, "TABLES", tablesColumns, eachTable((*execution).tableRows)},
+	{informationSchema, "REFERENTIAL_CONSTRAINTS", referencesColumns, eachTable(described.references)},
+	{informationSchema, "SEQUENCES", sequencesColumns, (*execution).sequenceRows},
+	{informationSchema, "STATISTICS", statisticsColumns, eachTable(described.statistics)},
+	{informationSchema, "TABLES", tablesColumns, eachTable(described.tableRows)},
+	{informationSchema, "TABLE_CONSTRAINTS", constraintsColumns, eachTable(described.constraints)},
 	{oceanbaseSchema, "__all_virtual_load_data_stat", loadStatColumns, (*execution).loadStatRows},
 	{oceanbaseSchema, "GV$SESSION_LONGOPS", longopsColumns, (*execution).longopsRows},
 	{oceanbaseSchema, "V$SESSION_LONGOPS", longopsColumns, (*execution).longopsRows},
@@ -52,13 +58,17 @@ func (s *Session) findView(name syntax.TableName) (*view, error) {
 	return nil, nil
 }
 
-// viewColumns reads a list of names. A name ends in # if it holds numbers and in @ if it holds times; the others hold text.
+// viewColumns reads a list of names. A name ends in # if it holds numbers, in + if they are unsigned,
+// and in @ if it holds times; the others hold text.
 func viewColumns(names string) (columns []table.Column) {
 	for name := range strings.FieldsSeq(names) {
-		column := textColumn(strings.TrimRight(name, "#@"))
-		if strings.HasSuffix(name, "#") {
+		column := textColumn(strings.TrimRight(name, "#+@"))
+		switch name[len(name)-1] {
+		case '#':
 			column.Type = value.Int64
-		} else if strings.HasSuffix(name, "@") {
+		case '+':
+			column.Type = value.Uint64
+		case '@':
 			column.Type = value.Type{Kind: value.KindDatetime}
 		}
 		columns = append(columns, column)

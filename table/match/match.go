@@ -40,7 +40,7 @@ func Column(t *table.Table, name string) int {
 	return found
 }
 
-// File returns the Column of each of a file's names. A column that the file's path gives is not missing.
+// File returns the Column of each of a file's names. A column that the file's path gives is not missing, nor is one that gives ids.
 func (r Rules) File(t *table.Table, file string, names []string) ([]int, error) {
 	columns, given := make([]int, len(names)), make([]bool, len(t.Columns()))
 	for i, name := range names {
@@ -82,7 +82,7 @@ func (r Rules) Complete(t *table.Table, file string, given []bool) *loaderr.Erro
 	}
 	var missing []string
 	for i, c := range t.Columns() {
-		if !given[i] && !r.AllowMissing {
+		if !given[i] && !r.AllowMissing && !c.Numbered() {
 			missing = append(missing, loaderr.Quote(c.Name))
 		}
 	}

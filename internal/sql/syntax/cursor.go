@@ -44,6 +44,16 @@ func (p *parser) accept(words ...string) bool {
 	return true
 }
 
+// phrase consumes and returns the first of some phrases that comes next, if any does.
+func (p *parser) phrase(phrases ...string) string {
+	for _, phrase := range phrases {
+		if p.accept(strings.Fields(phrase)...) {
+			return phrase
+		}
+	}
+	return ""
+}
+
 // sees reports whether the given words come next.
 func (p *parser) sees(words ...string) bool {
 	defer p.LoadCheckpoint(p.MakeCheckpoint())

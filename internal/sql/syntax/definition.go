@@ -16,7 +16,9 @@ type DropDatabase struct {
 // DropTable is DROP TABLE.
 type DropTable struct {
 	IfExists bool        `parser:"('TABLE' | 'TABLES') @('IF' 'EXISTS')?"`
-	Tables   []TableName `parser:"@@ (',' @@)* ('CASCADE' 'CONSTRAINTS'? | 'RESTRICT')? 'PURGE'?"`
+	Tables   []TableName `parser:"@@ (',' @@)*"`
+	// DropsConstraints also drops the foreign keys that reference the tables.
+	DropsConstraints bool `parser:"('CASCADE' @'CONSTRAINTS'? | 'RESTRICT')? 'PURGE'?"`
 }
 
 // CreateTable is CREATE TABLE, with its own columns, like another table, or from a query.
@@ -32,44 +34,37 @@ type CreateTable struct {
 	Select       *Select        `parser:"  (@@ | '(' @@ ')') )?"`
 }
 
-// An Element is the primary key or a column.
+// An Element is a constraint or a column. How a global index is partitioned is read and dropped.
 type Element struct {
-	Key    *PrimaryKey `parser:"  ('CONSTRAINT' Ident?)? @@"`
-	Column *Column     `parser:"| @@"`
-}
-
-// A PrimaryKey lists the columns of the key.
-type PrimaryKey struct {
-	Parts []*KeyPart `parser:"'PRIMARY' 'KEY' Ident? ('USING' Ident)? '(' @@ (',' @@)* ')' ('USING' ('BTREE' | 'HASH' | 'INDEX') | 'COMMENT' String | 'BLOCK_SIZE' '='? Number | 'LOCAL' | 'ENABLE')*"`
-}
-
-// A KeyPart is one column of a key.
-type KeyPart struct {
-	Column     Name   `parser:"@Ident"`
-	Prefix     *Count `parser:"('(' @Number ')')?"`
-	Descending bool   `parser:"('ASC' | @'DESC')?"`
+	Constraint *Constraint   `parser:"  @@"`
+	Spread     *Partitioning `parser:"  @@?"`
+	Column     *Column       `parser:"| @@"`
 }
 
 // A Column defines a column. ON UPDATE is read and dropped, since nothing updates a row.
 type Column struct {
-	Name       Name     `parser:"@Ident"`
-	Type       Type     `parser:"@@"`
-	NotNull    bool     `parser:"( @('NOT' 'NULL')"`
-	Nullable   bool     `parser:"| @'NULL'"`
-	Default    *Operand `parser:"| 'DEFAULT' @@"`
-	PrimaryKey bool     `parser:"| @('PRIMARY' 'KEY' | 'KEY')"`
-	Comment    Text     `parser:"| 'COMMENT' @String"`
-	Charset    Name     `parser:"| ('CHARACTER' 'SET' | 'CHARSET') @(Ident | String)"`
-	Collation  Name     `parser:"| 'COLLATE' @(Ident | String)"`
-	Binary     bool     `parser:"| @'BINARY'"`
-	OnUpdate   *Operand `parser:"| 'ON' 'UPDATE' @@ | 'CONSTRAINT' Ident | 'ENABLE' | 'VISIBLE' | ('COLUMN_FORMAT' | 'STORAGE') (Ident | 'DEFAULT') )*"`
+	Name          Name                `parser:"@Ident"`
+	Type          Type                `parser:"@@"`
+	NotNull       bool                `parser:"( @('NOT' 'NULL')"`
+	Nullable      bool                `parser:"| @'NULL'"`
+	OnNull        bool                `parser:"| 'DEFAULT' @('ON' 'NULL')?"`
+	Default       *Operand            `parser:"  @@"`
+	AutoIncrement bool                `parser:"| @'AUTO_INCREMENT'"`
+	Identity      *Identity           `parser:"| (?! 'GENERATED' 'ALWAYS' 'AS' '(') @@"`
+	Constraints   []*ColumnConstraint `parser:"| @@"`
+	Comment       Text                `parser:"| 'COMMENT' @String"`
+	Charset       Name                `parser:"| ('CHARACTER' 'SET' | 'CHARSET') @(Ident | String)"`
+	Collation     Name                `parser:"| 'COLLATE' @(Ident | String)"`
+	Binary        bool                `parser:"| @'BINARY'"`
+	OnUpdate      *Operand            `parser:"| 'ON' 'UPDATE' @@ | 'ENABLE' | 'VISIBLE' | ('COLUMN_FORMAT' | 'STORAGE') (Ident | 'DEFAULT') )*"`
 }
 
-// A TableOption sets the default collation or the comment, or is about storage.
+// A TableOption sets the default collation, the comment or the first id, or is about storage.
 type TableOption struct {
 	Charset   Name           `parser:"'DEFAULT'? ( ('CHARACTER' 'SET' | 'CHARSET') '='? @(Ident | String)"`
 	Collation Name           `parser:"           | 'COLLATE' '='? @(Ident | String)"`
 	Comment   *Text          `parser:"           | 'COMMENT' '='? @String"`
+	FirstID   *ID            `parser:"           | 'AUTO_INCREMENT' '='? @Number"`
 	Storage   *StorageOption `parser:"           | @@ )"`
 }
 
@@ -105,26 +100,35 @@ type Part struct {
 	Options []*TableOption `parser:"@@*"`
 }
 
-// AlterTable changes the partitions, columns or name of a table. DISABLE KEYS and ENABLE KEYS set no field but Table.
+// AlterTable changes the partitions, columns, constraints or name of a table. DISABLE KEYS and ENABLE KEYS set no field but Table.
 type AlterTable struct {
 	Table    TableName    `parser:"'TABLE' @@"`
 	Add      []*Partition `parser:"( (?= 'ADD' 'PARTITION') 'ADD' 'PARTITION' ('(' 'PARTITION' @@ (',' 'PARTITION' @@)* ')' | @@ (',' 'PARTITION' @@)*)"`
 	Drop     bool         `parser:"| (?= ('DROP' | 'TRUNCATE') ('PARTITION' | 'SUBPARTITION')) ( @'DROP'"`
 	Truncate bool         `parser:"  | @'TRUNCATE' ) ('PARTITION' | 'SUBPARTITION')"`
 	// Names is empty for ALL.
-	Names    Names           `parser:"  ('ALL' | '(' @Ident (',' @Ident)* ')' | @Ident (',' @Ident)*) ('UPDATE' 'GLOBAL' 'INDEXES')?"`
-	Exchange *Exchange       `parser:"| @@ | ('DISABLE' | 'ENABLE') 'KEYS'"`
-	RenameTo *TableName      `parser:"| 'RENAME' (?! 'COLUMN' | 'INDEX' | 'KEY' | 'PARTITION') ('TO' | 'AS')? @@"`
-	Optimize Names           `parser:"| 'OPTIMIZE' ('PARTITION' | 'SUBPARTITION') @Ident (',' @Ident)*"`
-	Columns  []*ColumnChange `parser:"| @@ (',' @@)* )"`
+	Names    Names      `parser:"  ('ALL' | '(' @Ident (',' @Ident)* ')' | @Ident (',' @Ident)*) ('UPDATE' 'GLOBAL' 'INDEXES')?"`
+	Exchange *Exchange  `parser:"| @@ | ('DISABLE' | 'ENABLE') 'KEYS'"`
+	RenameTo *TableName `parser:"| (?! 'RENAME' ('COLUMN' | 'INDEX' | 'KEY' | 'PARTITION')) 'RENAME' ('TO' | 'AS')? @@"`
+	Optimize Names      `parser:"| 'OPTIMIZE' ('PARTITION' | 'SUBPARTITION') @Ident (',' @Ident)*"`
+	Changes  []*Change  `parser:"| @@ (',' @@)* )"`
 }
 
-// A ColumnChange adds columns or drops some. ALGORITHM and LOCK are read and dropped, since no row is touched.
-type ColumnChange struct {
-	Add   []*Column `parser:"  'ADD' (?! 'PRIMARY' | 'CONSTRAINT' | 'INDEX' | 'KEY' | 'UNIQUE' | 'FULLTEXT' | 'SPATIAL' | 'FOREIGN' | 'CHECK') 'COLUMN'? ( '(' @@ (',' @@)* ')' | @@"`
-	First bool      `parser:"  ( @'FIRST'"`
-	After Name      `parser:"  | 'AFTER' @Ident )? )"`
-	Drop  Names     `parser:"| 'DROP' (?! 'PRIMARY' | 'CONSTRAINT' | 'INDEX' | 'KEY' | 'FOREIGN' | 'CHECK') 'COLUMN'? (@Ident | '(' @Ident (',' @Ident)* ')') | ('ALGORITHM' | 'LOCK') '='? (Ident | 'DEFAULT')"`
+// A Change is one item of ALTER TABLE. ALGORITHM, LOCK and DUPLICATE_SCOPE are read and dropped.
+type Change struct {
+	Add            []*Element `parser:"  'ADD' 'COLUMN'? ( '(' @@ (',' @@)* ')' | @@"`
+	First          bool       `parser:"  ( @'FIRST'"`
+	After          Name       `parser:"  | 'AFTER' @Ident )? )"`
+	DropIndex      Name       `parser:"| 'DROP' ( ('INDEX' | (?= 'KEY' Ident) 'KEY') @Ident"`
+	DropForeignKey Name       `parser:"  | 'FOREIGN' 'KEY' @Ident"`
+	DropCheck      Name       `parser:"  | 'CHECK' @Ident"`
+	DropConstraint Name       `parser:"  | 'CONSTRAINT' @Ident"`
+	DropColumns    Names      `parser:"  | 'COLUMN'? (@Ident | '(' @Ident (',' @Ident)* ')') )"`
+	// RenameIndex is the old name and the new.
+	RenameIndex Names `parser:"| (?= 'RENAME' ('INDEX' | 'KEY')) 'RENAME' ('INDEX' | 'KEY') @Ident 'TO' @Ident"`
+	AlterCheck  Name  `parser:"| (?= 'ALTER' ('CHECK' | 'CONSTRAINT')) 'ALTER' ('CHECK' | 'CONSTRAINT') @Ident"`
+	NotEnforced bool  `parser:"  @'NOT'? 'ENFORCED'"`
+	NextID      *ID   `parser:"| 'AUTO_INCREMENT' '='? @Number | ('ALGORITHM' | 'LOCK' | 'SET'? 'DUPLICATE_SCOPE') '='? (Ident | String | 'DEFAULT')"`
 }
 
 // A Renaming is one pair of RENAME TABLE.

@@ -18,6 +18,9 @@ const (
 	OpSystemVariable = "@@"
 	// OpQualified is the column Name of the table whose name is the Value.
 	OpQualified = "."
+	// OpNextValue and OpCurrentValue read the sequence Name of the database whose name is the Value, if that is not NULL.
+	OpNextValue    = "NEXTVAL"
+	OpCurrentValue = "CURRVAL"
 	// OpRow is a list of values in parentheses.
 	OpRow      = "ROW"
 	OpDefault  = "DEFAULT"
@@ -333,8 +336,8 @@ func (p *parser) named(word string) *expr.Node {
 	}
 	node := expr.Column(name)
 	for p.accept(".") {
-		if word := p.word(); word == "NEXTVAL" || word == "CURRVAL" {
-			p.check(NotSupported("A sequence"))
+		if op := p.phrase(OpNextValue, OpCurrentValue); op != "" {
+			return &expr.Node{Op: op, Name: node.Name, Value: node.Value}
 		}
 		node = &expr.Node{Op: OpQualified, Value: value.Of(node.Name), Name: p.take(identToken, "the name of a column")}
 	}

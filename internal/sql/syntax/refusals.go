@@ -26,9 +26,9 @@ type refusal struct {
 // refusedStatements are matched against the start of a statement that did not parse.
 var refusedStatements = []refusal{
 	{phrases: "UPDATE,DELETE,MERGE,CALL,DO,GRANT,REVOKE,RELEASE SAVEPOINT,PREPARE,EXECUTE,DEALLOCATE,XA," +
-		"ANALYZE,REPAIR,CHECK TABLE,CHECKSUM,FLUSH,FLASHBACK,PURGE,HANDLER,EXPLAIN,DECLARE,COMMENT ON," +
-		"LOAD XML,INSERT ALL,INSERT FIRST,SET PASSWORD,SET ROLE,ALTER DATABASE,ALTER USER,ALTER TENANT"},
-	{phrases: "DESC SELECT,DESCRIBE SELECT", feature: "EXPLAIN"},
+		"ANALYZE,REPAIR,CHECK TABLE,CHECKSUM,FLUSH,FLASHBACK,PURGE,HANDLER,DECLARE,COMMENT ON," +
+		"LOAD XML,INSERT ALL,INSERT FIRST,SET PASSWORD,SET ROLE,ALTER DATABASE,ALTER USER,ALTER TENANT,ALTER SEQUENCE,ALTER INDEX"},
+	{phrases: "EXPLAIN ANALYZE,EXPLAIN FORMAT,EXPLAIN PLAN,EXPLAIN INSERT,EXPLAIN REPLACE,EXPLAIN EXTENDED", feature: "This form of EXPLAIN"},
 	{phrases: "SOURCE", feature: "SOURCE (give the file as standard input)"},
 	{phrases: "WITH", feature: "A common table expression (WITH)"},
 	{phrases: "LOAD DATA FROM (,LOAD DATA REPLACE FROM (,LOAD DATA IGNORE FROM (", feature: "LOAD DATA FROM (SELECT ...)"},
@@ -45,23 +45,20 @@ var refusedClauses = []refusal{
 	{verbs: "SELECT", phrases: ":=", feature: "Assigning a variable in a query"},
 	{verbs: "SELECT", phrases: "DUMPFILE,MAX_FILE_SIZE"},
 	{verbs: "LOAD", phrases: "LOG ERRORS", feature: "LOG ERRORS with INFILE (use the hint direct(true, N))"},
-	{verbs: "CREATE ALTER DROP", phrases: "INDEX,KEY,UNIQUE,ADD INDEX,ADD KEY,ADD UNIQUE,ADD FULLTEXT,DROP INDEX,DROP KEY,FULLTEXT,SPATIAL", feature: "A secondary index"},
-	{verbs: "CREATE ALTER", phrases: "FOREIGN,ADD FOREIGN,DROP FOREIGN,REFERENCES", feature: "A foreign key"},
-	{verbs: "CREATE ALTER", phrases: "CHECK,ADD CHECK,DROP CHECK", feature: "A CHECK constraint"},
-	{verbs: "CREATE ALTER", phrases: "GENERATED,AS (", feature: "A generated or identity column"},
-	{verbs: "CREATE", phrases: "AUTO_INCREMENT,LINEAR HASH,LINEAR KEY,INVISIBLE,TTL"},
+	{verbs: "CREATE ALTER", phrases: "FULLTEXT,SPATIAL,WITH PARSER,VECTOR INDEX", feature: "A full-text, spatial or vector index"},
+	{verbs: "CREATE ALTER", phrases: "GENERATED,AS (", feature: "A generated column"},
+	{verbs: "CREATE", phrases: "LINEAR HASH,LINEAR KEY,INVISIBLE,TTL"},
 	{verbs: "CREATE", phrases: "INTERVAL", feature: "Interval partitioning"},
 	{verbs: "CREATE DROP", phrases: "TEMPORARY,GLOBAL TEMPORARY", feature: "A temporary table"},
 	{verbs: "CREATE DROP", phrases: "EXTERNAL TABLE", feature: "An external table"},
-	{verbs: "CREATE ALTER DROP", phrases: "SEQUENCE", feature: "A sequence"},
 	{verbs: "CREATE ALTER DROP", phrases: "TRIGGER,OR REPLACE TRIGGER", feature: "A trigger"},
 	{verbs: "CREATE ALTER DROP", phrases: "VIEW,MATERIALIZED,OR REPLACE VIEW,ALGORITHM", feature: "A view"},
 	{verbs: "CREATE ALTER DROP", phrases: "DEFINER,PROCEDURE,FUNCTION,PACKAGE,EVENT,OR REPLACE", feature: "A trigger, view or stored program"},
 	{verbs: "CREATE DROP", phrases: "USER,ROLE,TENANT,TABLEGROUP,TABLESPACE,SYNONYM"},
-	{verbs: "ALTER", phrases: "PRIMARY,ADD PRIMARY,DROP PRIMARY,CONSTRAINT,ADD CONSTRAINT,DROP CONSTRAINT,MODIFY,CHANGE,RENAME,COLUMN,ALTER,CONVERT,REORGANIZE,COALESCE,SPLIT,REMOVE,PARTITION BY,ENGINE,COMMENT,AUTO_INCREMENT",
+	{verbs: "ALTER", phrases: "PRIMARY,CONSTRAINT,MODIFY,CHANGE,RENAME,COLUMN,ALTER,CONVERT,REORGANIZE,COALESCE,SPLIT,REMOVE,PARTITION BY,ENGINE,COMMENT",
 		feature: "This form of ALTER TABLE"},
 	{verbs: "ALTER", phrases: "MAJOR FREEZE,MINOR FREEZE"},
-	{verbs: "SHOW", phrases: "STATUS,TABLE STATUS,INDEX,INDEXES,KEYS,GRANTS,TRIGGERS,ENGINES,COLLATION,CHARSET,CHARACTER SET,VIEW",
+	{verbs: "SHOW", phrases: "STATUS,TABLE STATUS,GRANTS,TRIGGERS,ENGINES,COLLATION,CHARSET,CHARACTER SET,VIEW",
 		feature: "This form of SHOW"},
 }
 

@@ -15,8 +15,13 @@ type Statement struct {
 	LoadFiles      *LoadFiles      `parser:"| 'LOAD' 'DATA' ( @@"`
 	Load           *Load           `parser:"                | @@ )"`
 	CreateDatabase *CreateDatabase `parser:"| 'CREATE' ( @@"`
+	CreateIndex    *CreateIndex    `parser:"           | @@"`
+	IndexSpread    *Partitioning   `parser:"             @@?"`
+	CreateSequence *CreateSequence `parser:"           | @@"`
 	CreateTable    *CreateTable    `parser:"           | @@ )"`
 	DropDatabase   *DropDatabase   `parser:"| 'DROP' ( @@"`
+	DropIndex      *DropIndex      `parser:"         | @@"`
+	DropSequence   *DropSequence   `parser:"         | @@"`
 	DropTable      *DropTable      `parser:"         | @@ )"`
 	AlterSettings  *AlterSettings  `parser:"| 'ALTER' ( @@"`
 	AlterTable     *AlterTable     `parser:"          | @@ )"`
@@ -26,7 +31,8 @@ type Statement struct {
 	Control        *Control        `parser:"| @@"`
 	Set            *Set            `parser:"| @@"`
 	Show           *Show           `parser:"| @@"`
-	Describe       *TableName      `parser:"| ('DESCRIBE' | 'DESC') @@"`
+	Explain        *Select         `parser:"| ('DESCRIBE' | 'DESC' | 'EXPLAIN') ( @@"`
+	Describe       *TableName      `parser:"                                   | (?! 'ANALYZE' | 'FORMAT' '=' | 'PLAN' 'FOR') @@ )"`
 	Use            *Name           `parser:"| 'USE' @Ident"`
 }
 
@@ -67,6 +73,16 @@ func (c *Count) Capture(values []string) error {
 	if *c = Count(n); errors.Is(err, strconv.ErrRange) {
 		return nil
 	}
+	return err
+}
+
+// An ID is a value of an AUTO_INCREMENT column.
+type ID uint64
+
+// Capture implements participle.Capture.
+func (id *ID) Capture(values []string) error {
+	n, err := strconv.ParseUint(values[0], 10, 64)
+	*id = ID(n)
 	return err
 }
 
@@ -233,6 +249,7 @@ type Show struct {
 	CreateDatabase *Name      `parser:"           | ('DATABASE' | 'SCHEMA') ('IF' 'NOT' 'EXISTS')? @Ident )"`
 	Databases      bool       `parser:"| @('DATABASES' | 'SCHEMAS')"`
 	Tables         bool       `parser:"| ( @'TABLES'"`
+	Indexes        *TableName `parser:"  | ('INDEX' | 'INDEXES' | 'KEYS') ('FROM' | 'IN') @@"`
 	Columns        *TableName `parser:"  | ('COLUMNS' | 'FIELDS') ('FROM' | 'IN') @@ )"`
 	Database       Name       `parser:"  (('FROM' | 'IN') @Ident)?"`
 	Warnings       bool       `parser:"| @'WARNINGS'"`

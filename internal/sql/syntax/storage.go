@@ -1,8 +1,6 @@
 package syntax
 
 import (
-	"strings"
-
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 )
@@ -27,21 +25,31 @@ var storagePhrases = []string{
 // Parse implements participle.Parseable.
 func (*StorageOption) Parse(tokens *lexer.PeekingLexer) error {
 	p := newParser(tokens)
-	for _, phrase := range storagePhrases {
-		if p.accept(strings.Fields(phrase)...) {
-			return nil
-		}
+	if !p.storageOption() {
+		return participle.NextMatch
 	}
-	if !p.accept("DATA", "DIRECTORY") && !p.accept("INDEX", "DIRECTORY") && !p.accept("STORAGE", "ENGINE") {
-		if !storageSettings[p.word()] {
-			return participle.NextMatch
+	return p.err
+}
+
+func (p *parser) storageOption() (found bool) {
+	switch {
+	case p.phrase(storagePhrases...) != "":
+		return true
+	case p.oracle && p.accept("STORAGE", "("):
+		for !p.Peek().EOF() && !p.sees(")") {
+			p.Next()
 		}
+		p.expect(")")
+		return true
+	case storageSettings[p.word()]:
 		p.Next()
+	case p.phrase("DATA DIRECTORY", "INDEX DIRECTORY", "STORAGE ENGINE") == "":
+		return false
 	}
 	p.accept("=")
 	if p.Peek().EOF() || p.Peek().Type == symbolToken {
 		p.fail("expected the value of the option")
 	}
 	p.Next()
-	return p.err
+	return true
 }

@@ -11,12 +11,20 @@ import (
 )
 
 // A Type is the type of a column, not yet checked, and with no collation.
-type Type struct{ value.Type }
+type Type struct {
+	value.Type
+	// Serial stands for NOT NULL AUTO_INCREMENT UNIQUE.
+	Serial bool
+}
 
 // Parse implements participle.Parseable.
 func (t *Type) Parse(tokens *lexer.PeekingLexer) error {
 	p := newParser(tokens)
-	t.Type = p.columnType()
+	if t.Serial = !p.oracle && p.accept("SERIAL"); t.Serial {
+		t.Type = value.Uint64
+	} else {
+		t.Type = p.columnType()
+	}
 	return p.err
 }
 
@@ -34,10 +42,7 @@ func (p *parser) typeName() string {
 		}
 	}
 	name := p.word()
-	switch {
-	case name == "SERIAL":
-		p.check(NotSupported("AUTO_INCREMENT"))
-	case name == "" || name != "SET" && p.Peek().Type != identToken:
+	if name == "" || name != "SET" && p.Peek().Type != identToken {
 		p.fail("expected a type")
 	}
 	p.Next()

@@ -2,6 +2,8 @@
 package badrows
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -13,7 +15,21 @@ import (
 )
 
 // A Set holds the first error of each bad row of a batch. The zero value is empty.
-type Set struct{ errs map[int]*loaderr.Error }
+type Set struct {
+	errs map[int]*loaderr.Error
+	// fatal lists the rows that no allowance covers.
+	fatal []int
+}
+
+// Has reports whether a row is bad.
+func (s *Set) Has(row int) bool { return s.errs != nil && s.errs[row] != nil }
+
+// AddFatal marks a row as one that fails the run, and the rest of the batch's rows as bad with it.
+func (s *Set) AddFatal(row, rows int, err *loaderr.Error) {
+	for s.fatal = append(s.fatal, row); row < rows; row++ {
+		s.Add(row, new(*err))
+	}
+}
 
 // Add marks a row as bad, unless it is already.
 func (s *Set) Add(row int, err *loaderr.Error) {
@@ -41,8 +57,11 @@ func (s *Set) Emit(out *pipeline.Output, b *pipeline.Batch, fields func(row int)
 		return out.Emit(b)
 	}
 	for row, err := range s.errs {
-		err.Row = fields(row)
-		out.Reject(b.Ordinal(row), err)
+		if err.Row = fields(row); slices.Contains(s.fatal, row) {
+			out.RejectFatal(b.Ordinal(row), err)
+		} else {
+			out.Reject(b.Ordinal(row), err)
+		}
 	}
 	good, err := b.Filter(out.Allocator(), func(row int) bool { return s.errs[row] == nil })
 	if err != nil {
