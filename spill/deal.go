@@ -110,11 +110,7 @@ func (d *dealt) next() (*Piece, error) {
 	}
 	part := func(p *page) []byte { return p.data[p.ends[i]:p.ends[i+1]] }
 	piece := &Piece{order: d.order, collect: func(records []Record) ([]Record, error) {
-		for j, p := range d.pages {
-			if j+1 < len(d.pages) {
-				ahead := part(d.pages[j+1])
-				simd.Prefetch(ahead[:min(len(ahead), mostPrefetched)])
-			}
+		for _, p := range d.pages {
 			records = appendRecords(records, part(p))
 		}
 		return records, nil

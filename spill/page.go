@@ -16,8 +16,20 @@ func (p *page) room() int { return len(p.data) - p.used - Slack }
 // lightestRecord is the least that a record counts towards a pieceSize.
 const lightestRecord = pieceSize / pieceRecords
 
+// touch brings data into the cache. Unlike a prefetch, a load is never dropped.
+//
+//go:noinline
+func touch(data []byte) (sum byte) {
+	for at := 0; at < len(data); at += 64 {
+		sum += data[at]
+	}
+	return sum
+}
+
 // appendRecords appends the records that fill data.
 func appendRecords(records []Record, data []byte) []Record {
+	// Each record tells where the next is, so the walk would meet its cache misses one at a time.
+	touch(data[:min(len(data), pieceSize)])
 	for at := 0; at < len(data); {
 		r := recordAt(data, at)
 		records, at = append(records, r), at+r.Size()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/lz"
+	"github.com/directload/directload/internal/symbols"
 )
 
 // These bound what a damaged section can make a reader allocate.
@@ -60,8 +61,8 @@ func (s Section) Decode(mem memory.Allocator, id uint32, t arrow.DataType, from,
 		d.packed()
 	case encoding == dictionary && d.out.Width == 0:
 		d.dictionary()
-	case encoding == compressed && d.out.Width == 0:
-		d.compressed()
+	case (encoding == compressed || encoding == symbolCoded) && d.out.Width == 0:
+		d.compressed(encoding)
 	default:
 		return nil, ErrDamaged
 	}
@@ -141,7 +142,7 @@ func (d *decoder) dictionary() {
 	}
 }
 
-func (d *decoder) compressed() {
+func (d *decoder) compressed(encoding byte) {
 	all := column.Allocate(column.Pool, 8*d.rows)
 	defer all.Release()
 	lengths := column.As[int64](all.Bytes())
@@ -160,6 +161,10 @@ func (d *decoder) compressed() {
 	}
 	wanted := int(d.out.Offsets[d.out.Len])
 	d.out.Reserve(wanted)
+	if encoding == symbolCoded {
+		d.require(symbols.Decode(d.out.Data[:wanted], d.rest, int(size), int(before)) == nil)
+		return
+	}
 	if wanted == int(size) {
 		d.require(lz.Decode(d.out.Data[:size], d.rest) == nil)
 		return

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"github.com/directload/directload/internal/column"
-	"github.com/directload/directload/internal/lz"
 	"github.com/directload/directload/internal/simd"
 )
 
@@ -18,6 +17,8 @@ const (
 	dictionary
 	// compressed is appendInts of the lengths, and all strings through lz.
 	compressed
+	// symbolCoded is the same with symbols in place of lz.
+	symbolCoded
 
 	withNulls = 0x80
 )
@@ -29,6 +30,8 @@ type encoder struct {
 	codes   []int16
 	present column.Bits
 	words   simd.Words
+	// coders is by column id.
+	coders map[uint32]*textCoder
 }
 
 func (e *encoder) appendSection(dst []byte, rows int, ids []uint32, views []column.View) []byte {
@@ -36,13 +39,13 @@ func (e *encoder) appendSection(dst []byte, rows int, ids []uint32, views []colu
 	for i := range views {
 		dst = append(binary.AppendUvarint(dst, uint64(ids[i])), 0, 0, 0, 0)
 		start := len(dst)
-		dst = e.appendColumn(dst, &views[i])
+		dst = e.appendColumn(dst, ids[i], &views[i])
 		binary.LittleEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	}
 	return dst
 }
 
-func (e *encoder) appendColumn(dst []byte, v *column.View) []byte {
+func (e *encoder) appendColumn(dst []byte, id uint32, v *column.View) []byte {
 	start := len(dst)
 	if dst = append(dst, packed); v.MayHaveNulls() {
 		dst[start] = withNulls
@@ -62,11 +65,12 @@ func (e *encoder) appendColumn(dst []byte, v *column.View) []byte {
 		return appendInts(dst, codes)
 	}
 	numbers := column.Resize(&e.sizes, v.Len)
-	dst[start] |= compressed
 	for row := range numbers {
 		numbers[row] = v.Offsets[row+1] - v.Offsets[row]
 	}
-	return lz.Append(appendInts(dst, numbers), v.Data[v.Offsets[0]:v.Offsets[v.Len]], lz.Fast)
+	dst, encoding := e.appendText(appendInts(dst, numbers), id, v.Data[v.Offsets[0]:v.Offsets[v.Len]])
+	dst[start] |= encoding
+	return dst
 }
 
 func (e *encoder) appendPacked(dst []byte, v *column.View) []byte {

@@ -1697,3 +1697,138 @@ pack1:
 packDone:
 	VZEROUPPER
 	RET
+
+// func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int)
+// Requires: BMI2, CMOV
+TEXT ·encodeSymbols(SB), NOSPLIT, $32-48
+	MOVQ size+16(FP), AX
+	MOVQ text+8(FP), CX
+	MOVQ out+0(FP), DX
+	LEAQ (CX)(AX*1), BX
+	MOVQ BX, (SP)
+	LEAQ (DX)(AX*2), SI
+	LEAQ (BX)(AX*1), DI
+	MOVQ DI, 8(SP)
+	LEAQ (SI)(AX*2), R8
+	LEAQ (DI)(AX*1), R9
+	MOVQ R9, 16(SP)
+	LEAQ (R8)(AX*2), R10
+	LEAQ (R9)(AX*1), AX
+	MOVQ AX, 24(SP)
+	MOVQ index+24(FP), AX
+
+step:
+	MOVQ    (CX), R11
+	IMUL3L  $0x9e377900, R11, R12
+	SHRL    $0x16, R12
+	ADDL    R12, R12
+	MOVWLZX R11, R13
+	MOVWLZX 16384(AX)(R13*2), R13
+	MOVB    R11, 1(DX)
+	MOVL    8(AX)(R12*8), R14
+	BZHIQ   R14, R11, R11
+	CMPQ    R11, (AX)(R12*8)
+	CMOVLEQ 12(AX)(R12*8), R13
+	MOVB    R13, (DX)
+
+	// Only an escape keeps the byte after it.
+	CMPB    R13, $0xff
+	SBBQ    $-2, DX
+	SHRL    $0x08, R13
+	ADDQ    R13, CX
+	MOVQ    (BX), R11
+	IMUL3L  $0x9e377900, R11, R12
+	SHRL    $0x16, R12
+	ADDL    R12, R12
+	MOVWLZX R11, R13
+	MOVWLZX 16384(AX)(R13*2), R13
+	MOVB    R11, 1(SI)
+	MOVL    8(AX)(R12*8), R14
+	BZHIQ   R14, R11, R11
+	CMPQ    R11, (AX)(R12*8)
+	CMOVLEQ 12(AX)(R12*8), R13
+	MOVB    R13, (SI)
+
+	// Only an escape keeps the byte after it.
+	CMPB    R13, $0xff
+	SBBQ    $-2, SI
+	SHRL    $0x08, R13
+	ADDQ    R13, BX
+	MOVQ    (DI), R11
+	IMUL3L  $0x9e377900, R11, R12
+	SHRL    $0x16, R12
+	ADDL    R12, R12
+	MOVWLZX R11, R13
+	MOVWLZX 16384(AX)(R13*2), R13
+	MOVB    R11, 1(R8)
+	MOVL    8(AX)(R12*8), R14
+	BZHIQ   R14, R11, R11
+	CMPQ    R11, (AX)(R12*8)
+	CMOVLEQ 12(AX)(R12*8), R13
+	MOVB    R13, (R8)
+
+	// Only an escape keeps the byte after it.
+	CMPB    R13, $0xff
+	SBBQ    $-2, R8
+	SHRL    $0x08, R13
+	ADDQ    R13, DI
+	MOVQ    (R9), R11
+	IMUL3L  $0x9e377900, R11, R12
+	SHRL    $0x16, R12
+	ADDL    R12, R12
+	MOVWLZX R11, R13
+	MOVWLZX 16384(AX)(R13*2), R13
+	MOVB    R11, 1(R10)
+	MOVL    8(AX)(R12*8), R14
+	BZHIQ   R14, R11, R11
+	CMPQ    R11, (AX)(R12*8)
+	CMOVLEQ 12(AX)(R12*8), R13
+	MOVB    R13, (R10)
+
+	// Only an escape keeps the byte after it.
+	CMPB R13, $0xff
+	SBBQ $-2, R10
+	SHRL $0x08, R13
+	ADDQ R13, R9
+	CMPQ CX, (SP)
+	JAE  done
+	CMPQ BX, 8(SP)
+	JAE  done
+	CMPQ DI, 16(SP)
+	JAE  done
+	CMPQ R9, 24(SP)
+	JAE  done
+	JMP  step
+
+done:
+	MOVQ text+8(FP), AX
+	MOVQ read+32(FP), R11
+	MOVQ size+16(FP), R12
+	SUBQ AX, CX
+	MOVQ CX, (R11)
+	LEAQ (AX)(R12*1), AX
+	SUBQ AX, BX
+	MOVQ BX, 8(R11)
+	LEAQ (AX)(R12*1), AX
+	SUBQ AX, DI
+	MOVQ DI, 16(R11)
+	LEAQ (AX)(R12*1), AX
+	SUBQ AX, R9
+	MOVQ R9, 24(R11)
+	LEAQ (AX)(R12*1), AX
+	MOVQ out+0(FP), AX
+	MOVQ written+40(FP), CX
+	MOVQ size+16(FP), BX
+	SUBQ AX, DX
+	MOVQ DX, (CX)
+	LEAQ (AX)(BX*2), AX
+	SUBQ AX, SI
+	MOVQ SI, 8(CX)
+	LEAQ (AX)(BX*2), AX
+	SUBQ AX, R8
+	MOVQ R8, 16(CX)
+	LEAQ (AX)(BX*2), AX
+	SUBQ AX, R10
+	MOVQ R10, 24(CX)
+	LEAQ (AX)(BX*2), AX
+	RET

@@ -51,3 +51,6 @@ func packNarrow(out *byte, data *byte, count int, width int, least int64, bits i
 
 //go:noescape
 func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8)
+
+//go:noescape
+func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int)

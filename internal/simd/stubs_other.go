@@ -69,3 +69,7 @@ func packNarrow(out *byte, data *byte, count int, width int, least int64, bits i
 func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8) {
 	panic("no assembly")
 }
+
+func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int) {
+	panic("no assembly")
+}

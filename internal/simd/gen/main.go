@@ -32,6 +32,7 @@ func main() {
 	findRange()
 	packNarrow()
 	packWide()
+	encodeSymbols()
 	Generate()
 	if err := writePlaceholders(); err != nil {
 		log.Fatal(err)
