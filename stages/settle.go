@@ -7,7 +7,9 @@ import (
 	"errors"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/stages/internal/badrows"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -33,7 +35,7 @@ type settler struct {
 	target     Target
 	table      *table.Table
 	mode       table.OnDuplicate
-	duplicates duplicates
+	duplicates badrows.Late
 
 	// These are touched only in order: the last key so far, the first row that had
 	// it, and under Replace the batch whose last row may yet give way.
@@ -63,6 +65,16 @@ func (c *contest) repeat(row int) {
 func (c *contest) isRepeat(row int) bool { return c.repeats != nil && c.repeats[row] }
 func (c *contest) isStored(row int) bool { return c.stored != nil && c.stored[row] }
 
+// losers returns the rows whose keys an earlier or a stored row has.
+func (c *contest) losers() (rows []int) {
+	for row := 0; row < c.Len() && (c.repeats != nil || c.stored != nil); row++ {
+		if c.isRepeat(row) || c.isStored(row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 func (s *settler) process(_ context.Context, in *pipeline.Batch, out *pipeline.Output) (err error) {
 	if err := require(in, s.table, pipeline.Sorted); err != nil {
 		return err
@@ -85,7 +97,7 @@ func (s *settler) process(_ context.Context, in *pipeline.Batch, out *pipeline.O
 		if c.Retain(); s.mode == table.Replace {
 			c, s.held = s.held, c
 		} else if s.mode == table.Fail {
-			tolerated = s.duplicates.admit(c, out)
+			tolerated = s.duplicates.Admit(len(c.losers()), out)
 		}
 		return nil
 	})
@@ -158,7 +170,7 @@ func (s *settler) emit(c *contest, tolerated int, out *pipeline.Output) error {
 	case s.mode == table.Ignore:
 		out.Count(pipeline.Counts{Skipped: losers})
 	case losers > 0:
-		s.duplicates.add(c, s.table, tolerated, out)
+		s.reject(c, tolerated, out)
 	}
 	marks := winners.Marks()
 	marks.Phase, marks.Replaces = pipeline.Settled, replaces
@@ -167,8 +179,27 @@ func (s *settler) emit(c *contest, tolerated int, out *pipeline.Output) error {
 	return out.Emit(settled)
 }
 
+func (s *settler) reject(c *contest, atOnce int, out *pipeline.Output) {
+	rows, first, passed := c.losers(), c.first, 0
+	s.duplicates.Add(c.Batch, rows, atOnce, out, func(i int) *loaderr.Error {
+		for ; passed <= rows[i]; passed++ {
+			if !c.isRepeat(passed) {
+				first = c.Ordinal(passed)
+			}
+		}
+		holder := first
+		if c.isStored(rows[i]) {
+			holder = badrows.InTable
+		}
+		names, values := s.table.Describe(c.Record().Columns(), s.table.Key(), rows[i])
+		err := table.Duplicate(table.PrimaryName, values, badrows.Holder(s.table, holder, out))
+		err.Column, err.Value = names, values
+		return err
+	})
+}
+
 func (s *settler) finish(_ context.Context, out *pipeline.Output) error {
-	s.duplicates.reject(out)
+	s.duplicates.Reject(out)
 	if last := s.held; last != nil {
 		s.held = nil
 		return s.emit(last, 0, out)

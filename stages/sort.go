@@ -10,6 +10,7 @@ import (
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowpack"
+	"github.com/directload/directload/internal/sorted"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/spill"
@@ -24,7 +25,14 @@ const SortName = "sort"
 // Sort returns the stage that orders rows by partition, key and ordinal, within
 // the work area. It emits nothing until its input has ended, and drops no duplicate.
 func Sort(t *table.Table, area *spill.Area) pipeline.Stage {
-	s := &sorter{table: t, area: area}
+	return newSorter(t, area).stage()
+}
+
+func newSorter(t *table.Table, area *spill.Area) *sorter {
+	return &sorter{table: t, area: area}
+}
+
+func (s *sorter) stage() pipeline.Stage {
 	return pipeline.Stage{
 		Name: SortName, Workers: pipeline.AllWorkers, Accounts: true,
 		Open: s.open, Process: s.process, Finish: s.finish, Close: s.close,
@@ -141,23 +149,19 @@ func (s *sorter) refuse(in *pipeline.Batch, row, keySize int, out *pipeline.Outp
 }
 
 func (s *sorter) finish(ctx context.Context, out *pipeline.Output) error {
-	for piece, err := range s.records.Pieces(ctx) {
-		if err != nil {
-			return err
-		}
-		err = out.Fork(func(_ context.Context, out *pipeline.Output) error {
-			return piece.Read(func(records []spill.Record) error { return s.emit(records, out) })
-		})
-		if err != nil {
-			return err
-		}
-	}
-	out.Count(pipeline.Counts{SpilledBytes: s.records.Spilled()})
-	if err := out.Join(); err != nil {
+	if err := s.emitAll(ctx, out); err != nil {
 		return err
 	}
 	// Other loads need not wait for the rest of this one to have the memory.
 	return s.records.Close()
+}
+
+func (s *sorter) emitAll(ctx context.Context, out *pipeline.Output) error {
+	err := sorted.Each(ctx, out, s.records, func(_ context.Context, out *pipeline.Output, records []spill.Record) error {
+		return s.emit(records, out)
+	})
+	out.Count(pipeline.Counts{SpilledBytes: s.records.Spilled()})
+	return err
 }
 
 const (

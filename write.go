@@ -1,0 +1,104 @@
+package directload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/directload/directload/partitionswap"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sinks"
+	"github.com/directload/directload/stages"
+	"github.com/directload/directload/stages/contest"
+	"github.com/directload/directload/table"
+)
+
+// WithoutForeignKeyChecks returns a context under which loads and changes neither check foreign keys nor need their parents.
+func WithoutForeignKeyChecks(ctx context.Context) context.Context {
+	return partitionswap.WithoutForeignKeyChecks(ctx)
+}
+
+// write takes routed rows into the hidden table, and seals that.
+func (l *load) write(p *pipeline.Pipeline) (stats pipeline.Stats, err error) {
+	start, t := time.Now(), l.hidden.Table()
+	l.hidden.LimitWorkers(l.options.Workers)
+	if mayBeContested(t) {
+		stats, err = l.writeContested(p)
+	} else if stats, err = l.settle(p.Via(stages.Sort(t, l.db.area)), l.options.OnDuplicate); err == nil {
+		err = l.hidden.Seal(l.ctx)
+	}
+	stats.Elapsed = time.Since(start)
+	l.job.finish(stats)
+	return stats, err
+}
+
+// mayBeContested reports whether a row can be kept out by more than its primary key.
+func mayBeContested(t *table.Table) bool {
+	return len(t.ForeignKeys()) > 0 || slices.ContainsFunc(t.Indexes(), func(a *table.Access) bool { return a.Unique })
+}
+
+func (l *load) settle(sorted *pipeline.Pipeline, mode table.OnDuplicate) (pipeline.Stats, error) {
+	l.job.enter(Loading, nil) // The graph is at work before Start returns it.
+	graph := l.toHidden(sorted, mode).Start(l.ctx, l.pipelineOptions())
+	l.job.enter(Loading, graph)
+	return graph.Wait()
+}
+
+func (l *load) toHidden(sorted *pipeline.Pipeline, mode table.OnDuplicate) *pipeline.Pipeline {
+	sink := sinks.SSTable
+	if l.options.Logged {
+		sink = sinks.MemTable
+	}
+	return sorted.Via(stages.Settle(l.hidden, mode)).To(sink(l.hidden))
+}
+
+// writeContested settles the primary key alone, which is all that most loads need. If that proves wrong, it starts over from the sorted rows.
+func (l *load) writeContested(p *pipeline.Pipeline) (stats pipeline.Stats, err error) {
+	sort, kept := stages.SortAndKeep(l.hidden.Table(), l.db.area)
+	defer func() { err = cmp.Or(err, kept.Close()) }()
+	mode := l.options.OnDuplicate
+	// No duplicate can be rejected yet: the row that beat it may have to go too.
+	if stats, err = l.settle(p.Via(sort), cmp.Or(mode, table.Ignore)); err != nil {
+		return stats, err
+	}
+	// A replaced row still removes the rows that share its other keys.
+	if stats.Replaced == 0 && (stats.Skipped == 0 || mode == table.Ignore) {
+		if err := l.hidden.Seal(l.ctx); !errors.Is(err, partitionswap.ErrContested) {
+			return stats, err
+		}
+	}
+	final, err := l.replay(kept, stats.Rejected)
+	stats.Stored, stats.Replaced, stats.Skipped, stats.Displaced = final.Stored, final.Replaced, final.Skipped, final.Displaced
+	stats.Rejected += final.Rejected
+	if l.options.Progress != nil && err == nil {
+		l.options.Progress(stats)
+	}
+	return stats, err
+}
+
+// replay fills the hidden table anew, without the rows that lose on any constraint.
+func (l *load) replay(kept *stages.Kept, rejected int64) (stats pipeline.Stats, err error) {
+	o, options := &l.options, l.pipelineOptions()
+	options.MaxErrors, options.Progress = o.MaxErrors-rejected, nil
+	verdicts, err := contest.Contest{Hidden: l.hidden, Rows: kept.Again, Mode: o.OnDuplicate, Area: l.db.area, Options: options}.Judge(l.ctx)
+	if err != nil {
+		return stats, err
+	}
+	defer func() { err = cmp.Or(err, verdicts.Close()) }()
+	l.hidden.Reset()
+	removed, err := l.hidden.Remove(l.ctx, verdicts.Removals(), o.Logged)
+	if err = cmp.Or(err, verdicts.Removals().Close()); err != nil {
+		return stats, err
+	}
+	stats, err = l.toHidden(kept.Again().Via(verdicts.Stage()), o.OnDuplicate).Run(l.ctx, options)
+	if stats.Displaced += removed; err != nil {
+		return stats, err
+	}
+	// The indexes may have the whole work area.
+	if err := cmp.Or(kept.Close(), verdicts.Close()); err != nil {
+		return stats, err
+	}
+	return stats, l.hidden.Seal(l.ctx)
+}
