@@ -19,6 +19,8 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/sources"
+	"github.com/directload/directload/stages/text"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
 )
@@ -41,7 +43,7 @@ var keyedColumns = []string{"id", "local", "global", "parent", "boss", "serial"}
 func (r keyedRow) spell(column int) string {
 	switch {
 	case r[column] < 0:
-		return ""
+		return `\N`
 	case column == colGlobal:
 		return fmt.Sprint(strings.Repeat([]string{"g", "G"}[r[colSerial]%2], 1+r[column]%7/6*600), r[column])
 	}
@@ -209,7 +211,7 @@ func (m *keyedModel) drawRows(t *rapid.T, leaves []int) (file string, rows []key
 	}
 	for _, row := range rows {
 		for c := range row {
-			out.WriteString(row.spell(c) + ",\n"[c/colSerial:][:1])
+			out.WriteString(row.spell(c) + "\t\n"[c/colSerial:][:1])
 		}
 	}
 	return out.String(), rows
@@ -226,7 +228,7 @@ func (m *keyedModel) step(t *rapid.T, db *directload.DB) {
 	var bad []string
 	o.Rejects = func(e *loaderr.Error) error { bad = append(bad, fmt.Sprint(e.Line, " ", int(e.Code))); return nil }
 	db.WorkArea().Resize(rapid.SampledFrom([]int64{300 << 10, 64 << 20}).Draw(t, "work area"))
-	stats, err := db.Load(context.Background(), "t", csv(file), o)
+	stats, err := db.Load(context.Background(), "t", directload.Text(sources.Reader("input", strings.NewReader(file)), text.TSV()), o)
 	var failure *loaderr.Error
 	switch stats.SpilledBytes = 0; {
 	case int64(len(want.bad)) > o.MaxErrors:

@@ -154,6 +154,12 @@ func (db *DB) CreateTable(def table.Definition) error {
 	return err
 }
 
+// Alter adds and drops columns, indexes and constraints, as change does to the definition. It may
+// call change twice. It builds new indexes and checks the rows, while readers go on with the old table.
+func (db *DB) Alter(ctx context.Context, name string, change func(*table.Definition) error) error {
+	return db.store.Alter(ctx, db.database.Table(name), change)
+}
+
 // DropTable removes a table, waiting until ctx ends for its writers. Open snapshots keep it.
 func (db *DB) DropTable(ctx context.Context, name string) error {
 	return db.store.DropTables(ctx, db.database.Table(name))

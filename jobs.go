@@ -67,6 +67,13 @@ func (j *job) enter(state JobState, graph *pipeline.Graph) {
 	j.info.State, j.graph = state, graph
 }
 
+// finish keeps the figures of all the load's pipelines.
+func (j *job) finish(stats pipeline.Stats) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.info.State, j.info.Stats, j.graph = Merged, stats, nil
+}
+
 func (j *job) describe() Job {
 	j.mu.Lock()
 	defer j.mu.Unlock()
