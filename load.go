@@ -12,7 +12,6 @@ import (
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/pipeline"
-	"github.com/directload/directload/sinks"
 	"github.com/directload/directload/stages"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/value"
@@ -204,18 +203,7 @@ func (l *load) fill(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	if o.Presorted {
 		p.Via(stages.Presorted(t))
 	}
-	sink := sinks.SSTable
-	if o.Logged {
-		sink = sinks.MemTable
-	}
-	l.job.enter(Loading, nil) // The graph is at work before Start returns it.
-	graph := p.Via(stages.Sort(t, l.db.area), stages.Settle(l.hidden, o.OnDuplicate)).To(sink(l.hidden)).Start(l.ctx, l.pipelineOptions())
-	l.job.enter(Loading, graph)
-	stats, err := graph.Wait()
-	if err == nil {
-		l.job.enter(Merged, graph)
-	}
-	return stats, err
+	return l.write(p)
 }
 
 func (l *load) publish(label partitionswap.Label) (err error) {
