@@ -11,13 +11,17 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"go.uber.org/goleak"
 
 	"github.com/directload/directload/internal/testkit"
 	"github.com/directload/directload/internal/testkit/servertest"
 	"github.com/directload/directload/loaderr"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+// The log's rotator has a goroutine that nothing can stop.
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("gopkg.in/natefinch/lumberjack%2ev2.(*Logger).millRun"))
+}
 
 const root = "root:" + servertest.Password
 
