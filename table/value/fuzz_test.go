@@ -3,6 +3,7 @@ package value_test
 import (
 	"bytes"
 	"math/big"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
 	"github.com/directload/directload/internal/testkit/rowtest"
@@ -28,6 +30,29 @@ func FuzzTextIsReadAndPrinted(f *testing.F) {
 		x, y := checkText(t, typ, a), checkText(t, typ, b)
 		if x != nil && y != nil {
 			checkKeys(t, typ, x, y)
+		}
+	})
+}
+
+// FuzzAColumnIsItsFieldsOneByOne holds the loops over whole columns, which use vector instructions, to the general rules.
+func FuzzAColumnIsItsFieldsOneByOne(f *testing.F) {
+	for i, c := range rowtest.EveryType {
+		f.Add(uint8(i), c.Texts.Example(1)+"||"+c.Texts.Example(2)+"|-0|1.|.5|-127.995|9999999999999999|2023-02-28|2100-02-29|é", uint8(i%2*64))
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, joined string, room uint8) {
+		typ, fields := rowtest.EveryType[int(kind)%len(rowtest.EveryType)].Type, strings.Split(joined, "|")
+		var texts value.Texts
+		for i := range max(len(fields), 35) {
+			start := len(texts.Data)
+			texts.Data = append(texts.Data, fields[i%len(fields)]...)
+			texts.Spans = append(texts.Spans, value.Span{Start: uint32(start), End: uint32(len(texts.Data))})
+		}
+		texts.Spans[int(room)%len(texts.Spans)] = value.NullSpan
+		texts.Data = append(texts.Data, strings.Repeat("7", int(room))...)
+		got, bad := typ.Parse(memory.DefaultAllocator, texts, value.Options{EmptyIsNull: true})
+		want, wantBad := typ.Parse(memory.DefaultAllocator, texts, value.Options{EmptyIsNull: true, RespellAll: func(*value.Type, value.Texts) bool { return true }})
+		if got.String() != want.String() || !array.Equal(got, want) || !reflect.DeepEqual(bad, wantBad) {
+			t.Fatalf("%v of %q:\n got %v %v\nwant %v %v", typ, fields, got, bad, want, wantBad)
 		}
 	})
 }
