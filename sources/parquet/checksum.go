@@ -53,36 +53,45 @@ func (w *pageWalk) passHeader(data []byte) []byte {
 	rest := thrift.NewTMemoryBuffer()
 	_, _ = rest.Write(w.header)
 	fields, err := readNumbers(thrift.NewTCompactProtocolConf(rest, &thrift.TConfiguration{MaxMessageSize: longest}))
-	const sizeField, crcField = 3, 4
 	crc, hasCRC := fields[crcField]
 	switch {
 	case err != nil && len(w.header) < longest:
 		return data[n:]
-	case err != nil, !hasCRC, fields[sizeField] < 0:
+	case err != nil, !hasCRC, fields[packedSizeField] < 0:
 		w.at, w.header = w.end, nil
 		return nil
 	}
-	w.header, w.left, w.sum, w.want = w.header[:0], int64(fields[sizeField]), 0, uint32(crc)
+	w.header, w.left, w.sum, w.want = w.header[:0], int64(fields[packedSizeField]), 0, uint32(crc)
 	return data[n-rest.Len():]
 }
 
-// readNumbers reads a struct, and returns its 32-bit fields by their ids.
+// nestedFields times the id of a struct is added to the ids of its fields.
+const nestedFields = 100
+
+// readNumbers reads a struct, and returns its 32-bit fields, and those of the structs in it, by their ids.
 func readNumbers(from thrift.TProtocol) (map[int16]int32, error) {
-	ctx, numbers := context.Background(), map[int16]int32{}
+	numbers := map[int16]int32{}
+	return numbers, readNumbersInto(numbers, from, 0)
+}
+
+func readNumbersInto(numbers map[int16]int32, from thrift.TProtocol, base int16) error {
+	ctx := context.Background()
 	_, err := from.ReadStructBegin(ctx)
 	for err == nil {
 		var kind thrift.TType
 		var id int16
 		switch _, kind, id, err = from.ReadFieldBegin(ctx); {
 		case err != nil, kind == thrift.STOP:
-			return numbers, err
+			return cmp.Or(err, from.ReadStructEnd(ctx))
 		case kind == thrift.I32:
-			numbers[id], err = from.ReadI32(ctx)
+			numbers[base+id], err = from.ReadI32(ctx)
+		case kind == thrift.STRUCT && base == 0 && id > 0 && id < nestedFields:
+			err = readNumbersInto(numbers, from, id*nestedFields)
 		default:
 			err = thrift.SkipDefaultDepth(ctx, from, kind)
 		}
 	}
-	return nil, err
+	return err
 }
 
 // verify shows bytes that were read to the walks that have not ended.

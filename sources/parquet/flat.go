@@ -30,7 +30,9 @@ var flatWidths = map[parquet.Type]int{
 // A flatColumn reads the usual column chunk: not nested, and plain or coded by a
 // dictionary. It writes straight into arrays, in a third of arrow-go's time.
 type flatColumn struct {
-	pages    file.PageReader
+	pages pageSource
+	// stream, if set, is pages, and has more of the current page than that holds.
+	stream   *pageStream
 	typ      arrow.DataType
 	optional bool
 	// dictionary is nil until its page has been read.
@@ -118,7 +120,7 @@ func (c *flatColumn) startPage(page file.Page, levels, values []byte) error {
 		c.coded = false
 	case parquet.Encodings.PlainDict, parquet.Encodings.RLEDict:
 		if c.coded = true; len(values) > 0 {
-			c.codes = runs{data: values[1:], width: uint(values[0])}
+			c.codes = runs{data: values[1:], stream: c.stream, width: uint(values[0])}
 		}
 	default:
 		return errRareEncoding
@@ -212,19 +214,25 @@ func lookUp[T uint32 | uint64](out, words []T, indexes []uint32) bool {
 
 func (c *flatColumn) copyPlain(b *column.Builder, at, n int) bool {
 	if size := n * b.Width; b.Width > 0 {
+		c.plain = c.stream.fill(c.plain, size)
 		copied := copy(b.Data[at*b.Width:][:size], c.plain)
 		c.plain = c.plain[copied:]
 		return copied == size
 	}
 	plain, ends, size := c.plain, b.Offsets[at+1:][:n], int(b.Offsets[at])
 	for i := range ends {
-		var text []byte
-		if text, plain = cutSized(plain); text == nil || size+len(text) > math.MaxInt32 {
+		text, rest := cutSized(plain)
+		if text == nil {
+			if plain = c.stream.fill(plain, 4); len(plain) >= 4 {
+				text, rest = cutSized(c.stream.fill(plain, 4+int(binary.LittleEndian.Uint32(plain))))
+			}
+		}
+		if plain = rest; text == nil || size+len(text) > math.MaxInt32 {
 			return false
 		}
 		if size+len(text)+column.Slack > len(b.Data) {
 			// The values to come are guessed to be of the mean size.
-			b.Reserve(size + len(text) + len(plain)/max(c.left, n)*(n-i))
+			b.Reserve(size + len(text) + (len(plain)+c.stream.unread())/max(c.left, n)*(n-i))
 		}
 		size += copy(b.Data[size:], text)
 		ends[i] = int32(size)

@@ -45,6 +45,10 @@ func written(t *testing.T, fields []arrow.Field, rows string, options ...arrowpa
 	}
 	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(rows))
 	testkit.Check(t, err)
+	return writtenRecord(t, record, options...)
+}
+
+func writtenRecord(t *testing.T, record arrow.RecordBatch, options ...arrowparquet.WriterProperty) []byte {
 	var content bytes.Buffer
 	w, err := pqarrow.NewFileWriter(record.Schema(), &content, arrowparquet.NewWriterProperties(options...), pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 	testkit.Check(t, err)

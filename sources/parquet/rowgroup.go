@@ -1,10 +1,12 @@
 package parquet
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -29,8 +31,7 @@ const (
 	trialRows = 16
 	// headerSlack is how far arrow-go reads past a chunk, whose length old writers gave too short.
 	headerSlack = 100
-	// arrow-go streams a page that is larger than wholePage, and a flatColumn holds it. So
-	// larger chunks are its only while they add up to what wholeEdges edges hold.
+	// A page that is larger than wholePage is streamed, once the chunks add up to what wholeEdges edges hold.
 	wholePage, wholeEdges = 1 << 20, 8
 )
 
@@ -52,8 +53,10 @@ type rowGroup struct {
 // A columnReader reads one wanted field: by flat while mayBeFlat is set, and otherwise by general.
 type columnReader struct {
 	mayBeFlat bool
-	flat      *flatColumn
-	general   *pqarrow.ColumnReader
+	// stream is set for a chunk whose pages may be too large to hold.
+	stream  *pageStream
+	flat    *flatColumn
+	general *pqarrow.ColumnReader
 }
 
 func (c *columnReader) close() {
@@ -84,8 +87,11 @@ func openRowGroup(f *fetcher, file *selection, index int, first pipeline.Ordinal
 			}
 			walks = append(walks, &pageWalk{column: field.name, at: e.start, end: e.start + chunk.TotalCompressedSize()})
 			chunks, g.storedRowSize = append(chunks, e), g.storedRowSize+chunk.TotalUncompressedSize()/g.rows
-			if size := chunk.TotalUncompressedSize(); field.flat != nil && size <= max(room, wholePage) {
-				g.columns[i].mayBeFlat, room = true, room-size
+			c, size := &g.columns[i], chunk.TotalUncompressedSize()
+			if c.mayBeFlat = field.flat != nil; size <= max(room, wholePage) {
+				room -= size
+			} else if c.mayBeFlat {
+				c.stream = &pageStream{start: e.start, end: e.end, codec: chunk.Compression(), rows: chunk.NumValues()}
 			}
 		}
 	}
@@ -215,14 +221,13 @@ func (r *reading) emitBatch(ctx context.Context, g *rowGroup, leg relay.Leg, fro
 func (g *rowGroup) readColumn(ctx context.Context, mem memory.Allocator, i int, from int64, rows int) (_ arrow.Array, err error) {
 	field, c, last := g.file.wanted[i], &g.columns[i], from+int64(rows) == g.rows
 	if c.mayBeFlat && c.flat == nil {
-		pages, err := g.pages.GetColumnPageReader(field.leaves[0])
-		if err != nil {
+		if c.flat, err = g.openFlat(field, c.stream); err != nil {
 			return nil, err
 		}
-		c.flat = &flatColumn{pages: pages, typ: field.flat, optional: g.file.meta.Schema.Column(field.leaves[0]).MaxDefinitionLevel() > 0}
 	}
 	if c.mayBeFlat {
-		if a, err := c.flat.read(mem, rows, last); !errors.Is(err, errRareEncoding) {
+		// What a stream cannot read may still be right, so arrow-go has the last word.
+		if a, err := c.flat.read(mem, rows, last); err == nil || c.stream == nil && !errors.Is(err, errRareEncoding) {
 			return a, err
 		}
 		c.close()
@@ -260,6 +265,16 @@ func (g *rowGroup) readColumn(ctx context.Context, mem memory.Allocator, i int, 
 	}
 	chunked.Chunk(0).Retain()
 	return chunked.Chunk(0), nil
+}
+
+func (g *rowGroup) openFlat(field field, s *pageStream) (_ *flatColumn, err error) {
+	c := &flatColumn{pages: s, stream: s, typ: field.flat, optional: g.file.meta.Schema.Column(field.leaves[0]).MaxDefinitionLevel() > 0}
+	if s != nil {
+		s.in, s.optional = bufio.NewReader(io.NewSectionReader(g.window, s.start, s.end-s.start)), c.optional
+	} else if c.pages, err = g.pages.GetColumnPageReader(field.leaves[0]); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // record makes flat columns, under the table's names, of the wanted fields.

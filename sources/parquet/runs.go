@@ -4,8 +4,10 @@ import "encoding/binary"
 
 // runs reads levels or dictionary codes, which Parquet stores as runs that are either repeated or bit-packed.
 type runs struct {
-	data  []byte
-	width uint
+	data []byte
+	// stream, if set, has what follows data.
+	stream *pageStream
+	width  uint
 	// The current run has left values: repeats of value, or if packed is set, those from a bit of it on.
 	left   int
 	value  uint32
@@ -16,6 +18,7 @@ type runs struct {
 // advance makes sure that the current run has a value left, and reports whether it could.
 func (r *runs) advance() bool {
 	for r.left == 0 {
+		r.data = r.stream.fill(r.data, binary.MaxVarintLen64+4)
 		header, n := binary.Uvarint(r.data)
 		if n <= 0 || header >= 1<<32 || r.width > 32 {
 			return false
@@ -23,6 +26,7 @@ func (r *runs) advance() bool {
 		r.data, r.left, r.value, r.packed, r.bit = r.data[n:], int(header>>1), 0, nil, 0
 		size := int(r.width+7) / 8
 		if header&1 == 1 {
+			r.data = r.stream.fill(r.data, r.left*int(r.width))
 			// Some writers leave out the padding of the last run.
 			size, r.left = min(r.left*int(r.width), len(r.data)), r.left*8
 			if r.width > 0 {
