@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -25,7 +26,7 @@ func init() {
 	add("scale-key", "one key in every row", oneKey, entry.repeatedKey)
 	add("scale-rejects", "a million bad rows among five million good ones", flawed, entry.manyRejects)
 	add("scale-parquet", "lineitem as one row group of Parquet", lineitem, entry.hugeRowGroups)
-	add("scale-reads", "ORDER BY, GROUP BY and export of all of lineitem", lineitem, entry.wholeTableReads)
+	add("scale-reads", "ORDER BY, GROUP BY and export of ten times lineitem", lineitem, entry.wholeTableReads)
 }
 
 // A trial is one confined load into an empty directory.
@@ -80,8 +81,7 @@ func (e entry) confinedText() error { return e.tryAll(e.plainTrial("LOAD DATA"))
 func (e entry) tenfold() (err error) {
 	const mostTime, mostSpace = 1.5, 0.6
 	sizes := []entry{e, e}
-	sizes[1].data.rows *= 10
-	if sizes[1].input, err = e.file(sizes[1].data); err != nil {
+	if sizes[1], err = e.timesTen(); err != nil {
 		return err
 	}
 	var walls [2][]time.Duration
@@ -109,6 +109,29 @@ func (e entry) tenfold() (err error) {
 	}
 	fmt.Printf("  time for each row: %.2f times that of the smaller load (at most %.1f)\n", median(walls[1]).Seconds()/10/median(walls[0]).Seconds(), mostTime)
 	return nil
+}
+
+// timesTen has ten copies of lineitem, which is far quicker than making that many rows. Each copy
+// has every tenth order, so all of it is shuffled, and like rows lie far apart both as read and as sorted.
+func (e entry) timesTen() (ten entry, err error) {
+	const copies, linesPerOrder = 10, 4
+	orders := (e.data.rows + linesPerOrder - 1) / linesPerOrder
+	ten = e
+	ten.data.rows *= copies
+	ten.input, err = cached(e.input+".tenfold", func(out *bufio.Writer) (err error) {
+		for i := 0; i < copies && err == nil; i++ {
+			err = eachLineOfFile(e.input, func(line []byte) error {
+				end := bytes.IndexByte(line, '|')
+				key, err := strconv.Atoi(string(line[:end]))
+				order := (key/linesPerOrder+i*orders/copies)%orders*copies + i
+				moved := strconv.AppendInt(out.AvailableBuffer(), int64(order*linesPerOrder+1), 10)
+				_, writeErr := out.Write(append(append(moved, line[end:]...), '\n'))
+				return cmp.Or(err, writeErr)
+			})
+		}
+		return err
+	})
+	return ten, err
 }
 
 func (e entry) manyPartitions() error {

@@ -15,6 +15,10 @@ import (
 func (e entry) wholeTableReads() (failures error) {
 	dir, exported := filepath.Join(e.dir, "table"), filepath.Join(e.dir, "export.parquet")
 	defer func() { failures = cmp.Or(failures, os.RemoveAll(dir), os.RemoveAll(exported)) }()
+	e, err := e.timesTen()
+	if err != nil {
+		return err
+	}
 	want, err := digestOfFile(e.input)
 	if err != nil {
 		return err
