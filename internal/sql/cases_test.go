@@ -28,9 +28,6 @@ func TestCases(t *testing.T) {
 	for _, folder := range folders {
 		for _, chunkSize := range []int{0, 1, 2, 3, 7, 64} {
 			t.Run(fmt.Sprint(filepath.Base(folder), "/", chunkSize), func(t *testing.T) {
-				if filepath.Base(folder) == "duplicates-on-unique-secondary-index" {
-					t.Skip("IGNORE and REPLACE do not settle unique indexes yet")
-				}
 				runCase(t, folder, sql.Config{ChunkSize: chunkSize})
 			})
 		}
