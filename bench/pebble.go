@@ -36,10 +36,10 @@ func (e entry) pebbleBatches() *contender {
 	return &contender{name: "Pebble batch writes", kind: sameEnd, load: e.child("batches"), dump: e.child("dump-pebble")}
 }
 
-// pebbleOptions favour bulk writes: no log, large MemTables, and compactions that neither start early nor stall a writer.
+// pebbleOptions favour bulk writes: no log, large MemTables, and no compaction that is not asked for.
 func pebbleOptions() *pebble.Options {
 	return &pebble.Options{
-		DisableWAL: true, MemTableSize: 64 << 20, MemTableStopWritesThreshold: 4, L0CompactionThreshold: 8, L0StopWritesThreshold: 1000,
+		DisableWAL: true, MemTableSize: 64 << 20, MemTableStopWritesThreshold: 4, DisableAutomaticCompactions: true, L0StopWritesThreshold: 1000,
 		CompactionConcurrencyRange: func() (int, int) { return 1, runtime.GOMAXPROCS(0) },
 	}
 }
@@ -48,7 +48,7 @@ func (c child) withPebble(use func(db *pebble.DB) error) error {
 	options := pebbleOptions()
 	if c.options.CacheSize > 0 {
 		// A MemTable's room would be taken out of the cache.
-		options.CacheSize, options.MemTableSize = c.options.CacheSize, 64<<10
+		options.CacheSize, options.MemTableSize, options.ReadOnly = c.options.CacheSize, 64<<10, true
 	}
 	db, err := pebble.Open(filepath.Join(c.dir, "db"), options)
 	if err != nil {
