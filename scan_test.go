@@ -31,3 +31,27 @@ func TestScannedStringsOutliveTheirBatches(t *testing.T) {
 		t.Errorf("the kept names are %v, want %v", got, want)
 	}
 }
+
+// The checked allocator fails the test if a scan that is left early keeps what it has read ahead.
+func TestALongScanGivesEachRowOnceAndMayBeLeftAnywhere(t *testing.T) {
+	const rows = 90_000
+	db := open(t, nil)
+	load(t, db, directload.Structs(named("a", 0, rows, 1)), nil)
+	for _, stop := range []int64{1, 9_000, 50_000, rows - 3_000, rows} {
+		next := int64(0)
+		for batch, err := range db.Scan(t.Context(), "items", directload.Query{Allocator: testkit.Allocator(t)}) {
+			testkit.Check(t, err)
+			for _, id := range batch.Column(0).(*array.Int64).Int64Values() {
+				if next++; id != next-1 {
+					t.Fatalf("row %d has the id %d", next-1, id)
+				}
+			}
+			if next >= stop && stop < rows {
+				break
+			}
+		}
+		if next < stop || next > rows {
+			t.Errorf("a scan to row %d gave %d rows", stop, next)
+		}
+	}
+}

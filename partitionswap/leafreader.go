@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/cockroachdb/pebble/v2"
 
@@ -27,6 +28,8 @@ type leafReader struct {
 	// logged is where logged runs are read; nil is the database as it is now.
 	// Loaded runs never change, and are always read there.
 	logged pebble.Reader
+	// workers is how many cores a long scan may use.
+	workers int
 }
 
 func (r *leafReader) shape() *rowgroup.Shape { return r.entry.shapeOf(r.part) }
@@ -223,19 +226,26 @@ func (c *chunk) readKeys(section rowgroup.Section, fields []rowgroup.Field, q ch
 			return 0, 0, err
 		}
 	}
-	keys := q.encoder.Encode(arrays)
-	if from, to = firstFrom(keys, 0, q.low), section.Rows; q.high != nil {
-		to = firstFrom(keys, from, q.high)
+	if from, to = q.encoder.Search(arrays, q.low), section.Rows; q.high != nil {
+		to = max(q.encoder.Search(arrays, q.high), from)
 	}
-	if q.only != nil {
-		if rows := wantedRows(keys, *q.only); len(rows) > 0 {
-			from, to = max(from, int(rows[0])), int(rows[len(rows)-1])+1
-		} else {
-			to = from
-		}
+	if from == to {
+		return from, to, nil
 	}
-	c.keys = value.Keys{Data: keys.Data, Offsets: keys.Offsets[from : to+1]}
-	return from, to, nil
+	for i, whole := range arrays {
+		arrays[i] = array.NewSlice(whole, int64(from), int64(to))
+		whole.Release()
+	}
+	if c.keys = q.encoder.Encode(arrays); q.only == nil {
+		return from, to, nil
+	}
+	rows := wantedRows(c.keys, *q.only)
+	if len(rows) == 0 {
+		return from, from, nil
+	}
+	first, end := int(rows[0]), int(rows[len(rows)-1])+1
+	c.keys.Offsets = c.keys.Offsets[first : end+1]
+	return from + first, from + end, nil
 }
 
 // firstFrom returns the index of the first key, from start on, that is not below bound.

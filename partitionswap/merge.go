@@ -19,6 +19,7 @@ type cursor struct {
 	key     []byte
 	run     int
 	request chunkRequest
+	ahead   readAhead
 	// view is the cursor's number in the picks of the batch being made, or -1.
 	view int32
 }
@@ -48,6 +49,7 @@ func (r *leafReader) merge(ctx context.Context, q chunkRequest, take func(arrays
 			all[i].request.encoder = r.shape().NewKeyEncoder()
 		}
 		defer all[i].release()
+		defer all[i].ahead.stop()
 	}
 	for {
 		if err := m.refill(ctx); err != nil || len(m.cursors) == 0 {
@@ -73,7 +75,7 @@ func (m *merge) refill(ctx context.Context) (err error) {
 			if c.release(); ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if c.chunk, err = m.reader.read(m.reader.runs[c.run], c.request); err != nil {
+			if c.chunk, err = c.ahead.read(m.reader, m.reader.runs[c.run], c.request); err != nil {
 				return err
 			}
 		}

@@ -102,7 +102,7 @@ func (s *Snapshot) entry(name Name) (*entry, error) {
 
 // leafReader returns a reader of one leaf of a table.
 func (s *Snapshot) leafReader(e *entry, i int) *leafReader {
-	r := &leafReader{entry: e, index: i, runs: e.leaves[i].Runs, use: s.use, logged: s.version.rows}
+	r := &leafReader{entry: e, index: i, runs: e.leaves[i].Runs, use: s.use, logged: s.version.rows, workers: s.store.options.Workers}
 	if _, own := s.own[e.name().folded()][i]; own {
 		r.readOwn(s.ownRows)
 	}

@@ -40,7 +40,7 @@ type Options struct {
 	CacheSize int64
 	// MaxTxSize is the most bytes of rows that a transaction holds in memory; by default 64 MiB.
 	MaxTxSize int64
-	// Workers is how many partitions are folded at once; by default, GOMAXPROCS.
+	// Workers is how many partitions are folded at once, and how many cores a scan may use; by default, GOMAXPROCS.
 	Workers int
 	// Logger receives Pebble's messages and failures in the background; by default nothing does.
 	Logger *slog.Logger

@@ -1,8 +1,12 @@
 package rowgroup
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
+	"sort"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -21,36 +25,57 @@ const (
 
 // A Section is the keys, or the other columns, of a row group. It borrows its bytes.
 type Section struct {
-	Rows    int
-	columns map[uint32][]byte
+	Rows int
+	// columns are in the order of their ids.
+	columns []storedColumn
+}
+
+type storedColumn struct {
+	id   uint32
+	data []byte
 }
 
 // Parse finds the columns of a section.
 func Parse(data []byte) (Section, error) {
 	r := reader{rest: data}
-	s := Section{Rows: r.count(mostRows), columns: map[uint32][]byte{}}
+	s := Section{Rows: r.count(mostRows), columns: make([]storedColumn, 0, 16)}
 	for len(r.rest) > 0 {
 		id := uint32(r.count(math.MaxUint32))
 		if size := r.bytes(4); size != nil {
-			s.columns[id] = r.bytes(int(binary.LittleEndian.Uint32(size)))
+			s.columns = append(s.columns, storedColumn{id, r.bytes(int(binary.LittleEndian.Uint32(size)))})
 		}
 	}
 	if r.damaged || s.Rows == 0 {
 		return s, ErrDamaged
 	}
+	slices.SortFunc(s.columns, func(a, b storedColumn) int { return cmp.Compare(a.id, b.id) })
 	return s, nil
 }
 
+func (s Section) column(id uint32) []byte {
+	if i := sort.Search(len(s.columns), func(i int) bool { return s.columns[i].id >= id }); i < len(s.columns) && s.columns[i].id == id {
+		return s.columns[i].data
+	}
+	return nil
+}
+
 // Has reports whether the section holds a column.
-func (s Section) Has(id uint32) bool { return s.columns[id] != nil }
+func (s Section) Has(id uint32) bool { return s.column(id) != nil }
+
+// scratch is the room that decoding a column needs.
+type scratch struct {
+	numbers []int64
+	offsets []int32
+	text    []byte
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Decode returns the rows of a column from one index up to another.
 func (s Section) Decode(mem memory.Allocator, id uint32, t arrow.DataType, from, to int) (arrow.Array, error) {
-	d := decoder{reader: reader{rest: s.columns[id]}, rows: s.Rows, from: from, out: column.New(mem, t, to-from)}
+	d := decoder{reader: reader{rest: s.column(id)}, rows: s.Rows, from: from, out: column.New(mem, t, to-from), scratch: scratches.Get().(*scratch)}
+	defer scratches.Put(d.scratch)
 	defer d.out.Discard()
-	scratch := column.Allocate(column.Pool, 8*(to-from+1))
-	defer scratch.Release()
-	d.scratch = column.As[int64](scratch.Bytes())
 
 	encoding := d.byte()
 	if encoding&withNulls != 0 {
@@ -82,20 +107,24 @@ type decoder struct {
 	reader
 	rows, from int
 	present    []byte
-	scratch    []int64
+	scratch    *scratch
 	out        *column.Builder
 }
 
 func (d *decoder) packed() {
+	if d.present == nil && d.out.Width == 4 {
+		unpack(d.ints(d.rows), column.As[int32](d.out.Data), d.from)
+		return
+	}
 	n, words := d.out.Len, max(d.out.Width/8, 1)
 	stored, first, wanted := d.rows, d.from, n
 	if d.present != nil {
 		stored, first = bitutil.CountSetBits(d.present, 0, d.rows), bitutil.CountSetBits(d.present, 0, d.from)
 		wanted = bitutil.CountSetBits(d.present, 0, d.from+n) - first
 	}
-	values := d.out.Int64s(&d.scratch)
+	values := d.out.Int64s(&d.scratch.numbers)
 	for word := range words {
-		d.ints(stored).unpack(values[:wanted], first)
+		unpack(d.ints(stored), values[:wanted], first)
 		for row, next := n-1, wanted-1; row > next; row-- {
 			if bitutil.BitIsSet(d.present, d.from+row) {
 				values[row], next = values[next], next-1
@@ -114,50 +143,44 @@ func (d *decoder) packed() {
 }
 
 func (d *decoder) dictionary() {
-	var starts, sizes [mostWords + 1]int32
-	count, text := d.count(mostWords), []byte{}
-	for i := range count {
-		w := d.bytes(d.count(mostBytes))
-		starts[i], sizes[i], text = int32(len(text)), int32(len(w)), append(text, w...)
+	count, text, offsets := d.count(mostWords), d.scratch.text[:0], append(d.scratch.offsets[:0], 0)
+	for range count {
+		text = append(text, d.bytes(d.count(mostBytes))...)
+		offsets = append(offsets, int32(len(text)))
 	}
 	text = append(text, make([]byte, column.ShortMove)...)
-	codes, size := d.scratch[:d.out.Len], 0
-	d.ints(d.rows).unpack(codes, d.from)
-	for row, code := range codes {
-		d.require(uint64(code) < uint64(count))
-		size += int(sizes[uint8(code)])
-		d.out.Offsets[row+1] = int32(size)
+	if d.scratch.offsets = offsets; cap(text) <= MaxBytes {
+		d.scratch.text = text
 	}
-	if d.require(size <= mostBytes); d.damaged {
-		return
+	codes := column.Resize(&d.scratch.numbers, d.out.Len)
+	unpack(d.ints(d.rows), codes, d.from)
+	d.require(column.LookUp(d.out, 0, text, offsets, codes, mostBytes))
+}
+
+// sum returns more than mostBytes if any length is out of range.
+func sum(lengths []int64) (total int64) {
+	var bits int64
+	for _, n := range lengths {
+		total, bits = total+n, bits|n
 	}
-	d.out.Reserve(size)
-	for row, code := range codes {
-		at, start, n := int(d.out.Offsets[row]), int(starts[uint8(code)]), int(sizes[uint8(code)])
-		if n <= column.ShortMove {
-			column.MoveShort(column.At(d.out.Data, at), column.At(text, start))
-		} else {
-			copy(d.out.Data[at:], text[start:start+n])
-		}
+	if uint64(bits) >= 2*mostBytes {
+		return mostBytes + 1
 	}
+	return total
 }
 
 func (d *decoder) compressed(encoding byte) {
-	all := column.Allocate(column.Pool, 8*d.rows)
-	defer all.Release()
-	lengths := column.As[int64](all.Bytes())
-	d.ints(d.rows).unpack(lengths, 0)
-	var size, before int64
-	for row, n := range lengths {
-		d.require(uint64(n) <= mostBytes)
-		if size += n; row < d.from {
-			before = size
-		} else if row < d.from+d.out.Len {
-			d.out.Offsets[row-d.from+1] = int32(size - before)
-		}
-	}
+	lengths := column.Resize(&d.scratch.numbers, d.rows)
+	unpack(d.ints(d.rows), lengths, 0)
+	before := sum(lengths[:d.from])
+	size := before + sum(lengths[d.from:])
 	if d.require(size <= mostBytes); d.damaged {
 		return
+	}
+	ends, end := d.out.Offsets[1:], int32(0)
+	for i, n := range lengths[d.from:][:len(ends)] {
+		end += int32(n)
+		ends[i] = end
 	}
 	wanted := int(d.out.Offsets[d.out.Len])
 	d.out.Reserve(wanted)
