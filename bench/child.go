@@ -30,7 +30,7 @@ type child struct {
 }
 
 var roles = map[string]func(child, context.Context) error{
-	"load": child.loadAsAsked, "dump": child.dump, "floor": child.floor, "copy": child.copyInput,
+	"load": child.loadAsAsked, "serve": child.loadThroughServer, "dump": child.dump, "floor": child.floor, "copy": child.copyInput,
 	"text": child.loadText, "composed": child.loadComposed, "traced": child.loadTraced, "reader": child.loadReader,
 	"arrow": child.loadArrow, "structs": child.loadStructs,
 	"batches": child.writeBatches, "sink": child.ingest, "dump-pebble": child.dumpPebble,

@@ -24,6 +24,17 @@ func init() {
 
 // served runs a server on a directory while use works, and returns its ended process.
 func (e entry) served(dir string, use func(context.Context, *sql.DB) error, flags ...string) (*os.ProcessState, error) {
+	settle()
+	return e.serve(dir, use, flags...)
+}
+
+// loadThroughServer takes a script, the directload command, the folder of the input, and flags.
+func (c child) loadThroughServer(context.Context) error {
+	_, err := entry{settings: settings{command: c.args[1], inputs: c.args[2]}}.serve(c.dir, c.runScript, c.args[3:]...)
+	return err
+}
+
+func (e entry) serve(dir string, use func(context.Context, *sql.DB) error, flags ...string) (*os.ProcessState, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -32,7 +43,6 @@ func (e entry) served(dir string, use func(context.Context, *sql.DB) error, flag
 	server := exec.Command(e.command, append([]string{"serve", "--dir", dir, "--listen", address, "--secure-file-priv", e.inputs}, flags...)...)
 	server.Env = append(os.Environ(), "DIRECTLOAD_PASSWORD=bench")
 	mysql.RegisterLocalFile(e.input)
-	settle()
 	err = cmp.Or(free.Close(), withServer(context.Background(), server, "root:bench@tcp("+address+")/test", use))
 	return server.ProcessState, err
 }

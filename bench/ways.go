@@ -67,8 +67,7 @@ func (e entry) way(way string, load commandFor) *contender {
 
 // statements returns the two ways to run a script.
 func (e entry) statements(script string, flags ...string) (command, server *contender) {
-	server = e.way(byServer, e.child("serve", append([]string{script, e.command, "--secure-file-priv", e.inputs}, flags...)...))
-	server.missing = "not yet"
+	server = e.way(byServer, e.child("serve", append([]string{script, e.command, e.inputs}, flags...)...))
 	return e.way(bySQL, e.script(script, flags...)), server
 }
 
