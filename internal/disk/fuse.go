@@ -2,6 +2,7 @@ package disk
 
 import (
 	"cmp"
+	"errors"
 	"hash/crc32"
 	"os"
 	"strings"
@@ -85,7 +86,13 @@ func (f *Fuse) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
 	if file, err := f.memory.Open(f.PathBase(name)); err == nil {
 		return file, nil
 	}
-	return f.FS.Open(name, options...)
+	file, err := f.FS.Open(name, options...)
+	if err == nil && isTable(name) {
+		if err = checkVersion(file); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	return file, err
 }
 
 // Stat is part of vfs.FS.
