@@ -175,7 +175,12 @@ func (r *leafReader) checkRun(ctx context.Context, source run) error {
 	router, encoder := t.NewRouter(), shape.NewKeyEncoder()
 	var rows int64
 	var previous []byte
-	err := r.chunks(ctx, source, chunkRequest{mem: column.Pool, fields: shape.Fields}, func(c *chunk) error {
+	// Only a deferred request reads both sections of a group that has nothing but keys.
+	q := chunkRequest{mem: column.Pool, fields: shape.Fields, deferred: true}
+	err := r.chunks(ctx, source, q, func(c *chunk) error {
+		if err := c.decodeStored(q); err != nil {
+			return r.named(err)
+		}
 		keys := encoder.Encode(shape.KeyOf(c.arrays))
 		var leaves []int32
 		if r.part == rowsPart {

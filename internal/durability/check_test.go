@@ -57,6 +57,16 @@ INSERT INTO t VALUES (1003, NULL, 'e'), (1004, 4, 'f')`, forge)
 	}
 }
 
+func TestCheckComparesIndexesWithRows(t *testing.T) {
+	const script = "CREATE INDEX by_kind ON t (kind);\nINSERT INTO t VALUES (1, 85, 'a')"
+	c := forged(t, script, func(s stored) {
+		s[2][0].value = bytes.Replace(s[2][0].value, []byte{85, 0, 0, 0}, []byte{86, 0, 0, 0}, 1)
+	})
+	defer c.close(t)
+	_, err := c.Check(t.Context())
+	wantDamage(t, err, "(partition 'p0') (index 'by_kind') is damaged: the index does not agree")
+}
+
 // forged runs a script on the table t, changes the records, and opens the directory again.
 func forged(t *testing.T, script string, forge func(stored)) *client {
 	mem := clone(smooth(t).disks[1])

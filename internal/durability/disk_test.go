@@ -159,7 +159,7 @@ var runInCatalog = regexp.MustCompile(`\{"id":(\d+),"(logged|rows)"`)
 // leftovers names the files and runs that no table needs. It reads a copy of the disk, as docs/format.md describes it.
 func leftovers(mem *vfs.MemFS) (left []string) {
 	mem = clone(mem)
-	db, err := pebble.Open(dir+"/store", &pebble.Options{FS: mem, ReadOnly: true, Logger: silent{}})
+	db, err := pebble.Open(dir+"/store", &pebble.Options{FS: mem, ReadOnly: true, Logger: silent{}, EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}}})
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -180,6 +180,9 @@ func leftovers(mem *vfs.MemFS) (left []string) {
 		} else if id := strconv.FormatUint(binary.BigEndian.Uint64(iter.Key()[1:]), 10); !named[id] {
 			named[id], left = true, append(left, "run "+id)
 		}
+	}
+	if iter.Error() != nil {
+		return append(left, iter.Error().Error())
 	}
 	return left
 }

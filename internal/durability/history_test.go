@@ -62,6 +62,7 @@ var history = []step{
 	statement("create", "CREATE TABLE t "+columns+" PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (1000), PARTITION p1 VALUES LESS THAN (2000), PARTITION p2 VALUES LESS THAN (9000))"),
 	labelled("load", directload.LoadOptions{}, 0, 3000, 30),
 	labelled("load that spills", directload.LoadOptions{}, 1, 3000, 2),
+	statement("index build", "CREATE INDEX by_kind ON t (kind)"),
 	labelled("overwrite", directload.LoadOptions{Overwrite: directload.OverwriteAll}, 0, 3000, 20),
 	labelled("small load", directload.LoadOptions{Logged: true}, 1, 3000, 500),
 	statement("transaction", "BEGIN;\nREPLACE INTO t VALUES (1, 1, 'one');\nINSERT INTO t VALUES (1002, 2, 'two'), (2002, 3, NULL);\nCOMMIT"),
@@ -81,6 +82,10 @@ var history = []step{
 	statement("drop a column", "ALTER TABLE x DROP COLUMN gone"),
 	statement("exchange that rewrites", "ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE x"),
 	statement("truncate", "ALTER TABLE t TRUNCATE PARTITION p1"),
+	statement("unique index build", "CREATE UNIQUE INDEX once ON t (kind, id)"),
+	statement("create a child", "CREATE TABLE child (id INT PRIMARY KEY, parent INT, code INT UNIQUE, FOREIGN KEY (parent) REFERENCES t (id), CHECK (code >= 0))"),
+	statement("load a child", "INSERT INTO child SELECT id, id, id FROM t"),
+	statement("drop an index", "DROP INDEX by_kind ON t"),
 	statement("large logged load", "REPLACE /*+ no_direct */ INTO x SELECT id, kind, REPEAT(note, 2500) FROM t WHERE id < 1000"),
 	statement("drop", "DROP TABLE x"),
 }
