@@ -85,6 +85,7 @@ type indexWorker struct {
 
 func (x *indexing) run(ctx context.Context) error {
 	return x.added.tx.sorting(ctx, "index", func(ctx context.Context, out *pipeline.Output, s *spill.Sorter) error {
+		s.Holds = x.added.table.Place
 		for range out.Workers() {
 			x.workers = append(x.workers, &indexWorker{now: x.added.newEntryMaker(x.index), before: x.added.newEntryMaker(x.index)})
 		}

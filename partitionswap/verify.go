@@ -169,6 +169,7 @@ func (st state) firstBad(ctx context.Context, c *Constraint, distinct bool, isBa
 	var bad, last []byte
 	found, lastGroup := errors.New("a value is bad"), -1
 	err := st.tx.sorting(ctx, "verify", func(ctx context.Context, out *pipeline.Output, s *spill.Sorter) error {
+		s.Holds = func(int) string { return st.table.Place(table.NoLeaf) }
 		if err := st.sortValues(out, c, distinct, s); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (b *block) load() {
 	b.raw = column.Allocate(column.Pool, int(b.rawSize)+Slack)
 	raw := b.raw.Bytes()[:b.rawSize]
 	if checksum(packed.Bytes(), b.first) != b.checksum || lz.Decode(raw, packed.Bytes()) != nil {
-		b.err = b.file.damaged()
+		b.err = b.file.damaged(int(b.first.Group()))
 		return
 	}
 	for at := 0; at < len(raw); at += recordAt(raw, at).Size() {

@@ -18,11 +18,12 @@ import (
 // A runFile holds runs one after another. It lives no longer than its process,
 // so it is never synced and its layout can change freely.
 type runFile struct {
-	fs   vfs.FS
-	path string
-	file vfs.File
-	out  *bufio.Writer
-	size int64
+	fs    vfs.FS
+	path  string
+	file  vfs.File
+	out   *bufio.Writer
+	size  int64
+	holds func(group int) string
 	// runs counts those that are yet to be merged.
 	runs int
 
@@ -35,7 +36,7 @@ func (s *Sorter) newFile() (*runFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("spilling: %w", err)
 	}
-	f := &runFile{fs: fs, path: path, file: file, out: bufio.NewWriterSize(file, 256<<10)}
+	f := &runFile{holds: s.Holds, fs: fs, path: path, file: file, out: bufio.NewWriterSize(file, 256<<10)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files = append(s.files, f)
@@ -57,8 +58,12 @@ func (f *runFile) write(data []byte) error {
 	return err
 }
 
-func (f *runFile) damaged() error {
-	return loaderr.New(loaderr.Corrupt, "Temporary file %s is damaged: check the disk, and load again", loaderr.Quote(f.path))
+func (f *runFile) damaged(group int) error {
+	name := loaderr.Quote(f.path)
+	if f.holds != nil {
+		name += ", which holds rows for " + f.holds(group) + ","
+	}
+	return loaderr.New(loaderr.Corrupt, "Temporary file %s is damaged: check the disk, and load again", name)
 }
 
 // A run is sorted records in compressed blocks, followed by an index. For each
@@ -170,14 +175,14 @@ func (r *runReader) nextBlock() (*block, error) {
 		_, err = io.ReadFull(r.index, entry)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, r.file.damaged()
+		return nil, r.file.damaged(-1)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading spilled rows: %w", err)
 	}
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(entry[4*i:]) }
 	b := &block{blockInfo: blockInfo{field(0), field(1), field(2)}, file: r.file, at: r.at, first: recordAt(entry, blockInfoSize)}
 	if r.at += int64(b.packedSize); r.at > r.indexAt || int64(b.rawSize) > r.largestBlock {
-		return nil, r.file.damaged()
+		return nil, r.file.damaged(-1)
 	}
 	return b, nil
 }

@@ -13,6 +13,9 @@ import (
 
 // A Sorter takes records through its writers, and then gives all of them back in order.
 type Sorter struct {
+	// Holds, if set, says in an error of damage what a group's records are, or for -1, all.
+	Holds func(group int) string
+
 	area    *Area
 	order   *Order
 	writers []Writer

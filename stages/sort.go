@@ -78,6 +78,7 @@ func (s *sorter) open(_ context.Context, out *pipeline.Output) error {
 		s.mostRows = min(s.mostRows, most)
 	}
 	s.records = s.area.NewSorter(out.Workers(), nil)
+	s.records.Holds = s.table.Place
 	s.workers.fill(out, func() *sortWorker {
 		return &sortWorker{encoder: value.NewKeyEncoder(keyTypes, value.NoNulls), packer: s.layout.NewPacker()}
 	})

@@ -169,6 +169,7 @@ func TestAFlippedBitInASpillRunFailsTheLoad(t *testing.T) {
 	c := open(t, d)
 	defer c.close(t)
 	const trials = 2000
+	named := false // Damage to the index of a run leaves the partition unknown.
 	for _, n := range sample(t, trials, 20) {
 		flipped := false
 		d.watch(func(op errorfs.Op) error {
@@ -178,7 +179,12 @@ func TestAFlippedBitInASpillRunFailsTheLoad(t *testing.T) {
 			}
 			return nil
 		})
-		wantDamage(trial{t, fmt.Sprint("flip ", n)}, history[i].run(c), "")
+		err := history[i].run(c)
+		wantDamage(trial{t, fmt.Sprint("flip ", n)}, err, "rows for table 't'")
+		named = named || strings.Contains(err.Error(), "(partition 'p")
+	}
+	if !named {
+		t.Error("no error named a partition")
 	}
 	d.watch(nil)
 	c.wantState(t, p.states[i])

@@ -25,7 +25,7 @@ type replay struct {
 }
 
 func (v *Verdicts) replay(ctx context.Context, claims *spill.Sorter, sharedValues uint64) error {
-	v.sorter, v.removals = v.Area.NewSorter(1, nil), v.Area.NewSorter(1, nil)
+	v.sorter, v.removals = v.newSorter(1), v.newSorter(1)
 	p := &replay{Verdicts: v, taken: make([]byte, sharedValues/8+1), byFirst: make([]byte, sharedValues/8+1)}
 	for piece, err := range claims.Pieces(ctx) {
 		if err == nil {

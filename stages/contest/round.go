@@ -40,12 +40,18 @@ func newRound(c Contest, constraints []*partitionswap.Constraint, last *Verdicts
 	return &round{Contest: c, constraints: constraints, earlier: cursor{verdicts: last}, verdicts: &Verdicts{Contest: c, constraints: constraints}}
 }
 
+func (c Contest) newSorter(writers int) *spill.Sorter {
+	s := c.Area.NewSorter(writers, nil)
+	s.Holds = func(int) string { return c.Hidden.Table().Place(table.NoLeaf) }
+	return s
+}
+
 func (r *round) sink() pipeline.Sink {
 	return pipeline.Sink{Name: "contest", Workers: pipeline.AllWorkers, Open: r.open, Process: r.process, Finish: r.finish, Close: r.close}
 }
 
 func (r *round) open(_ context.Context, out *pipeline.Output) error {
-	r.values, r.claims = r.Area.NewSorter(out.Workers(), nil), r.Area.NewSorter(out.Workers(), nil)
+	r.values, r.claims = r.newSorter(out.Workers()), r.newSorter(out.Workers())
 	r.readers = make([][]*partitionswap.Values, out.Workers())
 	for worker := range r.readers {
 		for _, c := range r.constraints {
