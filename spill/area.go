@@ -1,5 +1,5 @@
 // Package spill sorts opaque records within a memory budget, the work area.
-// What does not fit goes to compressed, checksummed temporary files.
+// What does not fit goes to checksummed temporary files, compressed where that pays.
 //
 //	sorter := area.NewSorter(1, nil)
 //	defer sorter.Close()

@@ -26,7 +26,6 @@ type block struct {
 	err     error
 	raw     *memory.Buffer
 	offsets *memory.Buffer
-	count   int
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -36,22 +35,27 @@ func checksum(packed []byte, first Record) uint32 {
 }
 
 func (b *block) load() {
-	packed := column.Allocate(column.Pool, int(b.packedSize))
-	defer packed.Release()
-	if n, err := b.file.file.ReadAt(packed.Bytes(), b.at); n < packed.Len() {
+	b.raw = column.Allocate(column.Pool, int(b.rawSize)+Slack)
+	raw := b.raw.Bytes()[:b.rawSize]
+	packed := raw
+	if b.packedSize != b.rawSize {
+		buffer := column.Allocate(column.Pool, int(b.packedSize))
+		defer buffer.Release()
+		packed = buffer.Bytes()
+	}
+	if n, err := b.file.file.ReadAt(packed, b.at); n < len(packed) {
 		b.err = fmt.Errorf("reading spilled rows: %w", err)
 		return
 	}
-	b.raw = column.Allocate(column.Pool, int(b.rawSize)+Slack)
-	raw := b.raw.Bytes()[:b.rawSize]
-	if checksum(packed.Bytes(), b.first) != b.checksum || lz.Decode(raw, packed.Bytes()) != nil {
+	if checksum(packed, b.first) != b.checksum || len(packed) != len(raw) && lz.Decode(raw, packed) != nil {
 		b.err = b.file.damaged(int(b.first.Group()))
 		return
 	}
+	count := 0
 	for at := 0; at < len(raw); at += recordAt(raw, at).Size() {
-		b.count++
+		count++
 	}
-	b.offsets = column.Allocate(column.Pool, 4*b.count)
+	b.offsets = column.Allocate(column.Pool, 4*count)
 	at, offsets := 0, column.As[uint32](b.offsets.Bytes())
 	for i := range offsets {
 		offsets[i], at = uint32(at), at+recordAt(raw, at).Size()

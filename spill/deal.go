@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/simd"
 )
 
@@ -20,30 +21,36 @@ type dealt struct {
 func deal(pages []*page, order *Order, workers int) (*dealt, error) {
 	d := &dealt{splitters: sampleSplitters(pages, order), pages: pages}
 	var taken atomic.Int64
-	return d, inParallel(min(workers, len(pages)), func(int) error {
+	size := 0
+	for _, p := range pages {
+		size = max(size, min(len(p.data), largestPage))
+	}
+	return d, inParallel(min(workers, len(pages)), func(int) (err error) {
 		room := dealerPool.Get().(*dealer)
 		defer dealerPool.Put(room)
-		for i := taken.Add(1); i <= int64(len(pages)); i = taken.Add(1) {
-			room.deal(pages[i-1], d.splitters)
+		defer func() { osmem.Free(room.spare); room.spare = nil }()
+		for i := taken.Add(1); i <= int64(len(pages)) && err == nil; i = taken.Add(1) {
+			err = room.deal(pages[i-1], d.splitters, size)
 		}
-		return nil
+		return err
 	})
 }
 
 // A dealer is the scratch space for dealing a page.
 type dealer struct {
-	pieces []uint32
-	copied []byte
+	// These have an entry for each record.
+	pieces, sizes []uint32
+	spare         []byte
 }
 
 var dealerPool = sync.Pool{New: func() any { return new(dealer) }}
 
-// deal orders a page's records by piece, and within each as they came.
-func (d *dealer) deal(p *page, s *splitters) {
+// deal orders a page's records by piece, and within each as they came. No page of several records is larger than spareSize.
+func (d *dealer) deal(p *page, s *splitters, spareSize int) (err error) {
 	ends := column.Resize(&p.ends, len(s.firsts)+3)
 	if clear(ends); len(s.firsts) == 0 {
 		ends[1] = uint32(p.used)
-		return
+		return nil
 	}
 	inOrder := d.measure(p.data[:p.used], s, ends[2:])
 	for i := 2; i < len(ends); i++ {
@@ -51,56 +58,62 @@ func (d *dealer) deal(p *page, s *splitters) {
 	}
 	if inOrder {
 		copy(ends[1:], ends[2:])
-		return
+		return nil
 	}
-	copy(column.Resize(&d.copied, p.used+Slack), p.data[:p.used])
-	moveRecords(p.data, d.copied, d.pieces, ends[1:], p.samples)
-	slices.Sort(p.samples)
+	if d.spare == nil {
+		if d.spare, err = osmem.Allocate(spareSize); err != nil {
+			return err
+		}
+	}
+	places := d.place(ends[1:], p.samples)
+	simd.Scatter(d.spare[:p.used], p.data, places, d.sizes)
+	if slices.Sort(p.samples); len(d.spare) == len(p.data) {
+		p.data, d.spare = d.spare, p.data
+	} else {
+		copy(p.data, d.spare[:p.used])
+	}
+	return nil
 }
 
-// measure finds the piece of each record, and adds up the sizes of the pieces.
-func (d *dealer) measure(data []byte, s *splitters, sizes []uint32) (inOrder bool) {
+// measure finds the piece and size of each record, and adds up the sizes of the pieces.
+func (d *dealer) measure(data []byte, s *splitters, totals []uint32) (inOrder bool) {
 	var records [classifiedAtOnce]Record
-	var pieces [classifiedAtOnce]uint32
 	var previous, descents uint32
-	d.pieces = d.pieces[:0]
+	count := 0
 	for at := 0; at < len(data); {
-		n, start := 0, at
+		d.pieces, d.sizes = slices.Grow(d.pieces[:count], len(records)), slices.Grow(d.sizes[:count], len(records))
+		n, start, pieces, sizes := 0, at, d.pieces[count:][:len(records)], d.sizes[count:][:len(records)]
 		for ; n < len(records) && at < len(data); n++ {
-			records[n] = recordAt(data, at)
-			at += records[n].Size()
+			r := recordAt(data, at)
+			size := r.Size()
+			records[n], sizes[n], at = r, uint32(size), at+size
 		}
 		simd.Prefetch(data[at:min(at+min(at-start, mostPrefetched), len(data))])
-		s.classify(records[:n], pieces[:n])
+		s.classify(records[:n], pieces)
 		for i, piece := range pieces[:n] {
-			sizes[piece] += uint32(records[i].Size())
+			totals[piece] += sizes[i]
 			previous, descents = piece, descents|(piece-previous)
 		}
-		d.pieces = append(d.pieces, pieces[:n]...)
+		count += n
 	}
+	d.pieces, d.sizes = d.pieces[:count], d.sizes[:count]
 	return int32(descents) >= 0
 }
 
 const mostPrefetched = 16 << 10
 
-// moveRecords copies each record to the end of its piece so far. The
-// samples follow their records, since a page is dealt again after Rewind.
-func moveRecords(to, from []byte, pieces, ends, samples []uint32) {
-	at := 0
-	for _, piece := range pieces {
-		r, end := recordAt(from, at), &ends[piece]
-		if len(samples) > 0 && int(samples[0]) == at {
-			samples[0], samples = *end, samples[1:]
+// place turns each record's piece into its new offset: the end of that piece so far.
+// The samples follow their records, since a page is dealt again after Rewind.
+func (d *dealer) place(ends, samples []uint32) []uint32 {
+	places, sizes, at := d.pieces, d.sizes[:len(d.pieces)], uint32(0)
+	for i, piece := range places {
+		end := ends[piece]
+		if len(samples) > 0 && samples[0] == at {
+			samples[0], samples = end, samples[1:]
 		}
-		size := r.Size()
-		if t := column.At(to, int(*end)); size >= 16 && size <= 32 {
-			*(*[16]byte)(t) = *(*[16]byte)(r.at)
-			*(*[16]byte)(column.At(to, int(*end)+size-16)) = *(*[16]byte)(column.At(from, at+size-16))
-		} else {
-			copy(to[*end:], r.view(0, size))
-		}
-		at, *end = at+size, *end+uint32(size)
+		places[i], ends[piece], at = end, end+sizes[i], at+sizes[i]
 	}
+	return places
 }
 
 func (d *dealt) next() (*Piece, error) {

@@ -28,6 +28,8 @@ type runFile struct {
 	runs int
 
 	raw, packed, index []byte
+	// plainBlocks is how many more are written as they are, before compression is tried again.
+	plainBlocks int
 }
 
 func (s *Sorter) newFile() (*runFile, error) {
@@ -66,7 +68,7 @@ func (f *runFile) damaged(group int) error {
 	return loaderr.New(loaderr.Corrupt, "Temporary file %s is damaged: check the disk, and load again", name)
 }
 
-// A run is sorted records in compressed blocks, followed by an index. For each
+// A run is sorted records in blocks, followed by an index. For each
 // block the index has a blockInfo and the label of the first record.
 type run struct {
 	file                 *runFile
@@ -76,6 +78,7 @@ type run struct {
 }
 
 type blockInfo struct {
+	// The sizes are equal if the block is not compressed.
 	packedSize, rawSize uint32
 	// checksum covers the packed block and the first record in the index.
 	checksum uint32
@@ -139,13 +142,28 @@ func (r *run) flushBlock() error {
 
 func (r *run) writeBlock(raw []byte) error {
 	f, first := r.file, recordAt(raw, 0)
-	f.packed = lz.Append(f.packed[:0], raw, lz.Fastest)
-	for _, field := range [...]uint32{uint32(len(f.packed)), uint32(len(raw)), checksum(f.packed, first)} {
+	packed := f.pack(raw)
+	for _, field := range [...]uint32{uint32(len(packed)), uint32(len(raw)), checksum(packed, first)} {
 		f.index = binary.LittleEndian.AppendUint32(f.index, field)
 	}
 	f.index = append(f.index, raw[:first.labelSize()]...)
 	r.largestBlock = max(r.largestBlock, int64(len(raw)))
-	return f.write(f.packed)
+	return f.write(packed)
+}
+
+// blocksPerTrial is how often compression is tried while it does not pay.
+const blocksPerTrial = 32
+
+// pack compresses a block if that halves it. Otherwise it costs more time than the disk would.
+func (f *runFile) pack(raw []byte) []byte {
+	if f.plainBlocks--; f.plainBlocks > 0 {
+		return raw
+	}
+	if f.packed = lz.Append(f.packed[:0], raw, lz.Fastest); len(f.packed) > len(raw)/2 {
+		f.plainBlocks = blocksPerTrial
+		return raw
+	}
+	return f.packed
 }
 
 // A runReader walks a run's index.

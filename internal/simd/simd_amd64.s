@@ -1365,6 +1365,45 @@ stop:
 	VZEROUPPER
 	RET
 
+// func scatter(out *byte, data *byte, places []uint32, sizes *uint32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·scatter(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), AX
+	MOVQ data+8(FP), CX
+	MOVQ places_base+16(FP), DX
+	MOVQ sizes+40(FP), BX
+	MOVQ $-1, SI
+	MOVQ places_len+24(FP), DI
+	XORQ R8, R8
+
+string:
+	MOVL (DX)(R8*4), R9
+	MOVL (BX)(R8*4), R10
+	ADDQ AX, R9
+	CMPQ R10, $0x40
+	JBE  moveLast
+
+moveWhole:
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 Z0, (R9)
+	ADDQ      $0x40, CX
+	ADDQ      $0x40, R9
+	SUBQ      $0x40, R10
+	CMPQ      R10, $0x40
+	JA        moveWhole
+
+moveLast:
+	BZHIQ      R10, SI, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8   Z0, K1, (R9)
+	ADDQ       R10, CX
+	ADDQ       $0x00000001, R8
+	CMPQ       R8, DI
+	JB         string
+	VZEROUPPER
+	RET
+
 // func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·findWords(SB), NOSPLIT, $0-64

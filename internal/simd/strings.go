@@ -82,3 +82,14 @@ func MarkFilled(filled column.Bits, offsets []int32) {
 		filled.Add(i, offsets[i] != offsets[i+1])
 	}
 }
+
+// Scatter copies strings of the given sizes, which lie end to end in data, to places in out that have the room.
+func Scatter(out, data []byte, places, sizes []uint32) {
+	if sizes = sizes[:len(places)]; hasWideVectors && len(places) > 0 {
+		scatter(&out[0], &data[0], places, &sizes[0])
+		return
+	}
+	for i, size := range sizes {
+		data = data[copy(out[places[i]:], data[:size]):]
+	}
+}

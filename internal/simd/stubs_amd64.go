@@ -41,6 +41,9 @@ func putStrings(page *byte, rows []uint32, cursors *uint32, sizeAt int, data *by
 func takeStrings(out *byte, room int, offsets *int32, rows []*byte, cursors *uint32, sizeAt int) int
 
 //go:noescape
+func scatter(out *byte, data *byte, places []uint32, sizes *uint32)
+
+//go:noescape
 func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int
 
 //go:noescape

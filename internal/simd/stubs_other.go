@@ -54,6 +54,10 @@ func takeStrings(out *byte, room int, offsets *int32, rows []*byte, cursors *uin
 	panic("no assembly")
 }
 
+func scatter(out *byte, data *byte, places []uint32, sizes *uint32) {
+	panic("no assembly")
+}
+
 func findWords(codes []int16, data *byte, offsets *int32, slots *[1024]uint8, words *[256][4]uint64) int {
 	panic("no assembly")
 }

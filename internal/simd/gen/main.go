@@ -28,6 +28,7 @@ func main() {
 	accumulate()
 	putStrings()
 	takeStrings()
+	scatter()
 	findWords()
 	findRange()
 	packNarrow()

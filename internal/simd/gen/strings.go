@@ -143,3 +143,17 @@ func findWords() {
 		Label("found")
 	})
 }
+
+func scatter() {
+	function("scatter", "func(out, data *byte, places []uint32, sizes *uint32)")
+	out, data, places, sizes, ones := number("out"), number("data"), base("places"), number("sizes"), allOnes()
+	repeat("string", length("places"), 1, func(i reg.Register) {
+		to, n := GP64(), GP64()
+		MOVL(at(places, i, 4), to.As32())
+		MOVL(at(sizes, i, 4), n.As32())
+		ADDQ(out, to)
+		moveBytes("move", to, data, n, ones)
+		ADDQ(n, data)
+	})
+	end()
+}
