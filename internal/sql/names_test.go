@@ -17,7 +17,8 @@ var awkwardNames = []string{
 
 func TestShowCreateTableKeepsAnyName(t *testing.T) {
 	for mode, create := range map[table.Mode]string{
-		table.MySQL: `CREATE TABLE § (§ INT COMMENT ¶, kind ENUM('first', ¶) DEFAULT ¶, note VARCHAR(200) DEFAULT ¶, PRIMARY KEY (§)) COMMENT ¶
+		table.MySQL: `CREATE TABLE § (§ INT COMMENT ¶, kind ENUM('first', ¶) DEFAULT ¶, note VARCHAR(200) DEFAULT ¶, PRIMARY KEY (§),
+			KEY § (note) COMMENT ¶, CONSTRAINT § CHECK (note <> ¶)) COMMENT ¶
 			PARTITION BY RANGE (§ + LENGTH(¶)) SUBPARTITION BY KEY (§) (PARTITION § VALUES LESS THAN (1) (SUBPARTITION sub))`,
 		table.Oracle: `CREATE TABLE § (§ VARCHAR2(400) DEFAULT ¶, n INT, PRIMARY KEY (§, n))
 			PARTITION BY LIST (§) SUBPARTITION BY HASH (n) (PARTITION top VALUES (¶) (SUBPARTITION §))`,

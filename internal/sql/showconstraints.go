@@ -15,7 +15,7 @@ func (s speller) constraints(def table.Definition) (lines []string) {
 		lines = append(lines, s.foreignKey(f))
 	}
 	for _, c := range def.Checks {
-		lines = append(lines, "CONSTRAINT "+s.Name(c.Name)+" CHECK ("+c.Condition.SQL(s.Oracle)+")"+when(c.NotEnforced, " NOT ENFORCED"))
+		lines = append(lines, "CONSTRAINT "+s.Name(c.Name)+" CHECK ("+s.Expr(c.Condition)+")"+when(c.NotEnforced, " NOT ENFORCED"))
 	}
 	return lines
 }

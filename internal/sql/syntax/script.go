@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/loaderr"
 )
 
 // A Script cuts a stream into statements, as the mysql client does. It reads no
@@ -179,13 +180,19 @@ func (s *Script) keepComment() {
 	}
 }
 
+// errLinesEndInCR keeps a comment from swallowing a whole script.
+var errLinesEndInCR = loaderr.New(loaderr.Syntax, "A comment on the first line goes on after a CR: save the script with lines that end in LF or CRLF")
+
 // skipLine reads up to the end of the line, and returns how it starts.
 func (s *Script) skipLine() string {
 	var start []byte
-	for !s.sees("\n") {
+	for afterCR := false; !s.sees("\n"); {
 		c, ok := s.read()
 		if !ok {
 			break
+		}
+		if afterCR = afterCR || c == '\r'; afterCR && s.line == 1 && !isSpace(c) {
+			s.readErr = errLinesEndInCR
 		}
 		if len(start) < 64 {
 			start = append(start, c)

@@ -56,3 +56,12 @@ func TestScriptReadsNoFurtherThanItMust(t *testing.T) {
 		t.Fatalf("a statement that was cut short came back as %v, %v", piece, err)
 	}
 }
+
+func TestACommentDoesNotSwallowLinesThatEndInCR(t *testing.T) {
+	if piece, err := NewScript(strings.NewReader("-- orders\rSELECT 1;\r")).Next(mysql); !errors.Is(err, errLinesEndInCR) {
+		t.Errorf("got %v, %v", piece, err)
+	}
+	if got := pieces(t, strings.NewReader("-- orders\r\r\na;\r\n-- a\rname\n"), mysql); !slices.Equal(got, []Piece{{"a", 2, false}}) {
+		t.Errorf("got %v", got)
+	}
+}
