@@ -102,7 +102,7 @@ func (l *jobList) add(ctx context.Context, name partitionswap.Name, options Load
 		return nil, nil, ErrClosed
 	}
 	// An ended job must not keep alive what these hold.
-	options.Rejects, options.Check, options.Progress, options.Tx = nil, nil, nil, nil
+	options.Rejects, options.Check, options.Progress, options.Tx, options.Spread = nil, nil, nil, nil, nil
 	j := &job{info: Job{Table: name, Options: options, State: Waiting, Started: time.Now(), TraceID: trace.SpanContextFromContext(ctx).TraceID()}}
 	ctx, j.cancel = context.WithCancelCause(ctx)
 	l.all = append(l.all, j)

@@ -14,7 +14,7 @@ const module = "github.com/directload/directload"
 // family and lower layers. Internal packages that are not listed only carry the rule through.
 var layers = map[string]int{
 	"loaderr": 0, "table": 1, "pipeline": 1, "spill": 1, "partitionswap": 2, "sources": 3, "stages": 3, "sinks": 3, "": 4,
-	"internal/sql": 5, "internal/query": 5, "internal/fileload": 5, "internal/server": 5, "cmd": 6, "bench": 6, "examples": 6,
+	"internal/sql": 5, "internal/query": 5, "internal/fileload": 5, "internal/server": 5, "distributed": 5, "cmd": 6, "bench": 6, "examples": 6,
 }
 
 func familyOf(path string) (family string, ranked bool) {

@@ -62,6 +62,8 @@ type LoadOptions struct {
 	Tx *partitionswap.Tx
 	// Workers lowers the DB's for this load. BatchRows caps the rows of a batch. Neither changes the result.
 	Workers, BatchRows int
+	// Spread, if set, stands in for the input and its stages, unless the load has to do those itself.
+	Spread Spread
 	// Notes describe the load in Jobs.
 	Notes map[string]string
 }
@@ -85,6 +87,8 @@ type Result struct {
 	pipeline.Stats
 	// IDs describes the values of the table's AUTO_INCREMENT column.
 	IDs stages.IDReport
+	// NotSpread says why a load that had a Spread did the work itself.
+	NotSpread NotSpread
 	// AlreadyLoaded is the earlier load with this one's Label. If it is set, this one did nothing.
 	AlreadyLoaded *partitionswap.Label
 }
@@ -174,8 +178,8 @@ func (l *load) run(input Input) (result Result, err error) {
 		}
 		p.Via(known.stage())
 	}
-	stats, fillErr := l.fill(p)
-	if result.Stats, result.IDs = stats, l.ids; fillErr != nil {
+	stats, why, fillErr := l.spreadOrFill(p, known)
+	if result.Stats, result.IDs, result.NotSpread = stats, l.ids, why; fillErr != nil {
 		return result, fillErr
 	}
 	if err := l.checkSize(stats); err != nil {

@@ -21,14 +21,21 @@ func WithoutForeignKeyChecks(ctx context.Context) context.Context {
 }
 
 // write takes routed rows into the hidden table, and seals that.
-func (l *load) write(p *pipeline.Pipeline) (stats pipeline.Stats, err error) {
-	start, t := time.Now(), l.hidden.Table()
+func (l *load) write(p *pipeline.Pipeline) (pipeline.Stats, error) {
+	return l.writeWith(func() (stats pipeline.Stats, err error) {
+		if t := l.hidden.Table(); mayBeContested(t) {
+			stats, err = l.writeContested(p)
+		} else if stats, err = l.settle(p.Via(stages.Sort(t, l.db.area)), l.options.OnDuplicate); err == nil {
+			err = l.seal(stats)
+		}
+		return stats, err
+	})
+}
+
+func (l *load) writeWith(write func() (pipeline.Stats, error)) (pipeline.Stats, error) {
+	start := time.Now()
 	l.hidden.LimitWorkers(l.options.Workers)
-	if mayBeContested(t) {
-		stats, err = l.writeContested(p)
-	} else if stats, err = l.settle(p.Via(stages.Sort(t, l.db.area)), l.options.OnDuplicate); err == nil {
-		err = l.hidden.Seal(l.ctx)
-	}
+	stats, err := write()
 	stats.Elapsed = time.Since(start)
 	l.job.finish(stats)
 	return stats, err
@@ -40,10 +47,23 @@ func mayBeContested(t *table.Table) bool {
 }
 
 func (l *load) settle(sorted *pipeline.Pipeline, mode table.OnDuplicate) (pipeline.Stats, error) {
+	return l.runToEnd(l.toHidden(sorted, mode))
+}
+
+func (l *load) runToEnd(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	l.job.enter(Loading, nil) // The graph is at work before Start returns it.
-	graph := l.toHidden(sorted, mode).Start(l.ctx, l.pipelineOptions())
+	graph := p.Start(l.ctx, l.pipelineOptions())
 	l.job.enter(Loading, graph)
 	return graph.Wait()
+}
+
+// seal ends a write that has settled the primary key alone. If that was not enough, the error is ErrContested.
+func (l *load) seal(stats pipeline.Stats) error {
+	// A replaced row still removes the rows that share its other keys.
+	if mayBeContested(l.hidden.Table()) && (stats.Replaced > 0 || stats.Skipped > 0 && l.options.OnDuplicate != table.Ignore) {
+		return partitionswap.ErrContested
+	}
+	return l.hidden.Seal(l.ctx)
 }
 
 func (l *load) toHidden(sorted *pipeline.Pipeline, mode table.OnDuplicate) *pipeline.Pipeline {
@@ -63,11 +83,8 @@ func (l *load) writeContested(p *pipeline.Pipeline) (stats pipeline.Stats, err e
 	if stats, err = l.settle(p.Via(sort), cmp.Or(mode, table.Ignore)); err != nil {
 		return stats, err
 	}
-	// A replaced row still removes the rows that share its other keys.
-	if stats.Replaced == 0 && (stats.Skipped == 0 || mode == table.Ignore) {
-		if err := l.hidden.Seal(l.ctx); !errors.Is(err, partitionswap.ErrContested) {
-			return stats, err
-		}
+	if err := l.seal(stats); !errors.Is(err, partitionswap.ErrContested) {
+		return stats, err
 	}
 	final, err := l.replay(kept, stats.Rejected)
 	stats.Stored, stats.Replaced, stats.Skipped, stats.Displaced = final.Stored, final.Replaced, final.Skipped, final.Displaced

@@ -32,6 +32,7 @@ type loadCommand struct {
 	databaseFlags
 	directoryFlags
 	refreshFlags
+	spreadFlags
 
 	Key  []string     `group:"A new table" placeholder:"COLUMNS" help:"The primary key."`
 	Type []columnType `group:"A new table" placeholder:"COLUMN=TYPE" sep:"none" help:"Give a column a type, such as text or decimal(9,2). May be repeated."`
@@ -105,6 +106,11 @@ func (c *loadCommand) load(ctx context.Context, in *invocation, out *outcome) er
 	}
 	defer session.Close()
 	request.Load.Notes = in.connection.Notes(strings.Join(c.Files, ","))
+	var done func()
+	if request.Spread, done, err = c.spread(ctx, in); err != nil {
+		return err
+	}
+	defer done()
 	report, err := fileload.Load(ctx, engine, request)
 	if refusal, ok := errors.AsType[*loaderr.Error](err); ok && (refusal.Code == loaderr.BadArgument || refusal.Code == loaderr.TooFewRows) {
 		refusal.Message = inFlags.Replace(refusal.Message)

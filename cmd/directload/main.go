@@ -22,6 +22,7 @@ type commandLine struct {
 	Revert revertCommand `cmd:"" help:"Undo the latest load that had --keep-previous."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run SQL from -e, from standard input, or at a prompt."`
 	Serve  serveCommand  `cmd:"" help:"Serve the directory to MySQL clients."`
+	Worker workerCommand `cmd:"" help:"Read and sort for the loads that are spread over many machines."`
 	Check  checkCommand  `cmd:"" help:"Read all tables and report any damage."`
 	Backup backupCommand `cmd:"" help:"Copy the directory as it is at one moment."`
 

@@ -157,7 +157,7 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 	}()
 	options := l.Load
 	options.Rejects = func(bad *loaderr.Error) error {
-		if errors.Is(bad, spelling.ErrUnsettled) || l.outgrows(t, bad) {
+		if l.callsForAnother(t, bad) {
 			return bad
 		}
 		reworded := l.reword(bad)
@@ -178,22 +178,27 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 	if l.Watch != nil {
 		defer l.Watch(l.inputs.measured(db.Jobs))()
 	}
-	if l.report.Stats, err = db.Load(ctx, l.name, l.input, &options); errors.Is(err, errDryRun) {
+	if l.report.Stats, err = l.loadOrSpread(ctx, db, &options); errors.Is(err, errDryRun) {
 		return nil
 	}
 	return err
 }
 
-func (l *load) input(t *table.Table, options value.Options) *pipeline.Pipeline {
+// callsForAnother reports whether a row is bad only for what this attempt does not know yet.
+func (l *load) callsForAnother(t *table.Table, bad *loaderr.Error) bool {
+	return errors.Is(bad, spelling.ErrUnsettled) || l.outgrows(t, bad)
+}
+
+func (l *load) input(source sources.Source, t *table.Table, options value.Options) *pipeline.Pipeline {
 	switch l.inputs.format {
 	case Parquet:
-		return pipeline.From(parquet.Read(l.inputs, t, l.Rules, options))
+		return pipeline.From(parquet.Read(source, t, l.Rules, options))
 	case JSONLines:
 		rules := l.Rules
 		rules.AllowMissing = rules.AllowMissing || l.draft != nil
-		return pipeline.Decode(l.read(), jsonl.Decoder(t, rules, l.spellingOfJSON(options)))
+		return pipeline.Decode(l.read(source), jsonl.Decoder(t, rules, l.spellingOfJSON(options)))
 	}
-	return pipeline.Decode(l.read(), text.PlannedDecoder(l.Encoding, l.csvPlanner(t), options)).Via(stages.PathColumns(t, options))
+	return pipeline.Decode(l.read(source), text.PlannedDecoder(l.Encoding, l.csvPlanner(t), options)).Via(stages.PathColumns(t, options))
 }
 
 // spellingOfJSON holds values to the rules of CSV, except that JSON's own numbers have a decimal point.
@@ -217,14 +222,14 @@ func (l *load) spellingOfJSON(options value.Options) value.Options {
 	return options
 }
 
-func (l *load) read() pipeline.SplitSource {
-	return sources.Read(l.inputs, &sources.ReadOptions{Compression: l.Compression})
+func (l *load) read(source sources.Source) pipeline.SplitSource {
+	return sources.Read(source, &sources.ReadOptions{Compression: l.Compression})
 }
 
 // pass reads the files for the sake of a planner, and drops their rows.
 func (l *load) pass(ctx context.Context, plan text.Planner, options *pipeline.Options) error {
 	drop := pipeline.SinkFunc("drop", func(context.Context, *pipeline.Batch) error { return nil })
-	_, err := pipeline.Decode(l.read(), text.PlannedDecoder(l.Encoding, plan, value.Options{})).To(drop).Run(ctx, options)
+	_, err := pipeline.Decode(l.read(l.inputs), text.PlannedDecoder(l.Encoding, plan, value.Options{})).To(drop).Run(ctx, options)
 	return err
 }
 

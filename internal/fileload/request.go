@@ -97,6 +97,8 @@ type Request struct {
 	Encoding  string
 	Spelling  spelling.Reader
 
+	// Spread, if set, has workers read the files.
+	Spread Spread
 	// Watch, if set, is called as each pass over the files starts, and its result when that has ended.
 	Watch func(jobs func() []directload.Job) (stop func())
 }
