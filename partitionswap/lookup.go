@@ -21,10 +21,10 @@ const (
 	mostFoundBytes = 4 << 20
 )
 
-// lookUp is scan for a request whose bounds are values of an index.
-func (r *leafReader) lookUp(ctx context.Context, index *table.Access, schema *arrow.Schema, q chunkRequest, yield func(arrow.RecordBatch) bool) (more bool, err error) {
+// lookUp is scan for spans of an index.
+func (r *leafReader) lookUp(ctx context.Context, index *table.Access, wanted spans, schema *arrow.Schema, q chunkRequest, yield func(arrow.RecordBatch) bool) (more bool, err error) {
 	rows := chunkRequest{mem: q.mem, fields: q.fields}
-	if rows.only, err = r.of(r.entry.leaves[r.index], index.ID).rowKeys(ctx, q.low, q.high); err != nil {
+	if rows.only, err = r.of(r.entry.leaves[r.index], index.ID).rowKeys(ctx, wanted); err != nil {
 		return false, err
 	}
 	valueAt, encoder := fieldsOf(&rows.fields, r.entry.fields(index.Columns)), index.NewEncoder()
@@ -33,7 +33,7 @@ func (r *leafReader) lookUp(ctx context.Context, index *table.Access, schema *ar
 		values := encoder.Encode(table.Pick(arrays, valueAt))
 		kept = kept[:0]
 		for row := range n {
-			if v := values.At(row); bytes.Compare(v, q.low) >= 0 && (q.high == nil || bytes.Compare(v, q.high) < 0) {
+			if wanted.hold(values.At(row)) {
 				kept = append(kept, int32(row))
 			}
 		}
@@ -52,14 +52,11 @@ func (r *leafReader) lookUp(ctx context.Context, index *table.Access, schema *ar
 	return ended(err)
 }
 
-// rowKeys returns, in order, the keys of at least the rows whose values lie between bounds, or nil if they are too many.
-func (r *leafReader) rowKeys(ctx context.Context, low, high []byte) (*value.Keys, error) {
-	if low = low[:min(len(low), table.LongestValue)]; len(high) > table.LongestValue {
-		high = after(high[:table.LongestValue])
-	}
+// rowKeys returns, in order, the keys of at least the rows whose values lie in some spans, or nil if they are too many.
+func (r *leafReader) rowKeys(ctx context.Context, wanted spans) (_ *value.Keys, err error) {
 	var found [][]byte
 	size := 0
-	err := r.merge(ctx, chunkRequest{mem: column.Pool, fields: rowgroup.IndexShape.Fields, low: low, high: high}, func(arrays []arrow.Array, rows int) error {
+	take := func(arrays []arrow.Array, rows int) error {
 		entries := column.Of(arrays[0])
 		entries.Data = slices.Clone(entries.Data[:entries.Offsets[rows]])
 		for row := range rows {
@@ -70,14 +67,21 @@ func (r *leafReader) rowKeys(ctx context.Context, low, high []byte) (*value.Keys
 			return errEnough
 		}
 		return nil
-	}, nil)
+	}
+	for i := 0; i < len(wanted) && err == nil; i++ {
+		low, high := wanted[i].low, wanted[i].high
+		if low = low[:min(len(low), table.LongestValue)]; len(high) > table.LongestValue {
+			high = after(high[:table.LongestValue])
+		}
+		err = r.merge(ctx, chunkRequest{mem: column.Pool, fields: rowgroup.IndexShape.Fields, low: low, high: high}, take, nil)
+	}
 	if errors.Is(err, errEnough) {
 		return nil, nil
 	}
 	slices.SortFunc(found, bytes.Compare)
 	keys := &value.Keys{}
 	keys.Reset()
-	for _, key := range found {
+	for _, key := range slices.CompactFunc(found, bytes.Equal) {
 		keys.Add(key)
 	}
 	return keys, err

@@ -1,7 +1,6 @@
 package partitionswap
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"iter"
@@ -27,6 +26,8 @@ type Query struct {
 	// From, Below and Through bound the primary key: at least From, less than
 	// Below, at most Through. Each may give just the first columns of the key.
 	From, Below, Through []value.Datum
+	// Ranges asks for the rows of several ranges, each row once, in one pass.
+	Ranges []Range
 	// Allocator makes the batches; by default the garbage collector owns them.
 	Allocator memory.Allocator
 }
@@ -55,16 +56,26 @@ func (s *Snapshot) scan(ctx context.Context, name Name, q Query, yield func(arro
 	if err != nil {
 		return err
 	}
-	more := true
+	spans, err := e.spansOf(q)
+	more := len(spans) > 0
 	for i := 0; i < len(leaves) && more; i++ {
 		if r := s.leafReader(e, leaves[i]); q.Index == "" {
-			more, err = r.scan(ctx, schema, request, yield)
+			more, err = r.scanSpans(ctx, spans, schema, request, yield)
 		} else {
-			index, _ := e.table.Index(q.Index) // The plan has checked the name.
-			more, err = r.lookUp(ctx, index, schema, request, yield)
+			index, _ := e.table.Index(q.Index) // spansOf has checked the name.
+			more, err = r.lookUp(ctx, index, spans, schema, request, yield)
 		}
 	}
 	return err
+}
+
+func (r *leafReader) scanSpans(ctx context.Context, all spans, schema *arrow.Schema, q chunkRequest, yield func(arrow.RecordBatch) bool) (more bool, err error) {
+	more = true
+	for i := 0; i < len(all) && more; i++ {
+		q.low, q.high = all[i].low, all[i].high
+		more, err = r.scan(ctx, schema, q, yield)
+	}
+	return more, err
 }
 
 var errEnough = errors.New("the reader wants no more")
@@ -103,7 +114,10 @@ func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, column
 	if len(columns) == 0 {
 		columns = nil
 	}
-	schema, request, err := e.plan(Query{Columns: columns, From: key})
+	schema, request, err := e.plan(Query{Columns: columns})
+	if err == nil {
+		request.low, err = e.table.EncodeKey(key)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -132,24 +146,6 @@ func (e *entry) plan(q Query) (schema *arrow.Schema, request chunkRequest, err e
 			fields[i], request.fields[i] = schema.Field(c), e.shape.Fields[c]
 		}
 		schema = arrow.NewSchema(fields, nil)
-	}
-	encode := e.table.EncodeKey
-	if q.Index != "" {
-		index, err := e.table.Index(q.Index)
-		if err != nil {
-			return nil, request, err
-		}
-		encode = index.Encode
-	}
-	var bounds [3][]byte
-	for i, values := range [...][]value.Datum{q.From, q.Below, q.Through} {
-		if bounds[i], err = encode(values); err != nil {
-			return nil, request, err
-		}
-	}
-	request.low, request.high = bounds[0], bounds[1]
-	if through := after(bounds[2]); through != nil && (request.high == nil || bytes.Compare(through, request.high) < 0) {
-		request.high = through
 	}
 	return schema, request, nil
 }

@@ -83,7 +83,7 @@ func (t *Table) compileChecks() error {
 		c := &def.Checks[i]
 		for c.Name == "" {
 			number++
-			if name := fmt.Sprintf("%.118s_chk_%d", def.Name, number); !taken[def.Mode.Fold(name)] {
+			if name := fmt.Sprint(def.CheckPrefix(), number); !taken[def.Mode.Fold(name)] {
 				c.Name = name
 			}
 		}
@@ -105,6 +105,14 @@ func (t *Table) compileChecks() error {
 		}
 	}
 	return nil
+}
+
+// CheckPrefix returns what the names start with that New gives to checks.
+func (d *Definition) CheckPrefix() string {
+	if d.Mode == Oracle {
+		return fmt.Sprintf("%.118s_CHK_", d.Name)
+	}
+	return fmt.Sprintf("%.118s_chk_", d.Name)
 }
 
 // FindCheck returns the place of a check among Checks.

@@ -53,6 +53,7 @@ func TestAgainstMySQL(t *testing.T) {
 	t.Cleanup(p.session.Close)
 	t.Run("Loads", p.testLoads)
 	t.Run("Queries", p.testQueries)
+	t.Run("Keys", p.testKeys)
 }
 
 func must(t *testing.T, err error) {

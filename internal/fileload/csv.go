@@ -127,6 +127,11 @@ func (l *load) namesByPlace(t *table.Table, file string, fields int) (names []st
 			names = append(names, c.Name)
 		}
 	}
+	// A file that lacks as many columns as generate ids lacks those.
+	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return t.Columns()[match.Column(t, name)].Numbered() })
+	if fields == len(given) && !l.Rules.AllowMissing {
+		return given, nil
+	}
 	if fields > len(names) {
 		return append(names, make([]string, fields-len(names))...), nil
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/directload/directload/internal/rowgroup"
 	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/table"
 	"github.com/directload/directload/table/expr"
@@ -28,21 +29,21 @@ const (
 type Access struct {
 	Method     Method
 	Partitions []string
-	// Usable names the keys that the condition narrows. Key is the one chosen, Columns are its columns that are bounded, and Ranges counts its scans.
+	// Usable names the keys that the condition narrows. Key is the one chosen, Columns are its columns that are bounded, and Ranges counts its ranges.
 	Usable  []string
 	Key     string
 	Columns []string
 	Ranges  int
 }
 
-// A path is the scans of one key that hold every row that a request needs.
+// A path is the ranges of one key that hold every row that a request needs.
 type path struct {
-	name    string
-	queries []partitionswap.Query
+	key     *table.Access
+	ranges  []partitionswap.Range
 	columns []string
 	// points counts the columns that are bounded to single values, and ends the closed ends of the one after them.
 	points, ends int
-	// unique is set if each scan finds at most one row.
+	// unique is set if each range holds at most one row.
 	unique bool
 }
 
@@ -54,16 +55,14 @@ func (p path) rank() []int {
 		}
 		return 0
 	}
-	return []int{promises(len(p.queries) == 0), promises(p.unique), p.points, p.ends}
+	return []int{promises(len(p.ranges) == 0), promises(p.unique), p.points, p.ends}
 }
 
 func (p path) method() Method {
 	switch {
-	case len(p.queries) == 0:
+	case len(p.ranges) == 0:
 		return NoRows
-	case len(p.columns) == 0:
-		return FullScan
-	case len(p.queries) > 1 || p.points < len(p.columns):
+	case len(p.ranges) > 1 || p.points < len(p.columns):
 		return RangeScan
 	case p.unique:
 		return UniqueLookup
@@ -80,48 +79,54 @@ func (s stored) names(leaves []int) (names []string) {
 	return names
 }
 
-// queries returns scans that do not overlap, and that together hold every row
-// that a request needs. Of keys that rank alike, the primary key comes first.
-func (s stored) queries(leaves []int, r request) ([]partitionswap.Query, Access) {
+// choose returns the scan that holds every row that a request needs. Of keys that rank alike, the primary key comes first.
+func (s stored) choose(leaves []int, r request) (q partitionswap.Query, access Access) {
 	if leaves = s.Table.Prune(leaves, r.where, r.scope); len(leaves) == 0 {
-		return nil, Access{Method: NoRows}
+		return q, Access{Method: NoRows}
 	}
-	common := partitionswap.Query{Allocator: r.mem, Partitions: s.names(leaves)}
+	q = partitionswap.Query{Allocator: r.mem, Partitions: s.names(leaves)}
 	for _, i := range r.columns {
-		common.Columns = append(common.Columns, s.columns()[i].Name)
+		q.Columns = append(q.Columns, s.columns()[i].Name)
 	}
-	best, access := path{queries: []partitionswap.Query{common}}, Access{Partitions: common.Partitions}
+	var rows int64
+	for _, leaf := range leaves {
+		rows += s.Leaves[leaf].Rows
+	}
+	most := max(mostScans, int(rows)/len(leaves)/rowgroup.MaxRows)
+	var best path
+	access = Access{Method: FullScan, Partitions: q.Partitions}
 	for _, key := range append([]*table.Access{{Name: table.PrimaryName, Columns: s.Table.Key(), Unique: true}}, s.Table.Indexes()...) {
-		p := s.pathOf(key, common, r)
+		p := s.pathOf(key, most, r)
 		if len(p.columns) == 0 {
 			continue
 		}
-		if access.Usable = append(access.Usable, p.name); best.name == "" || slices.Compare(p.rank(), best.rank()) > 0 {
+		if access.Usable = append(access.Usable, key.Name); best.key == nil || slices.Compare(p.rank(), best.rank()) > 0 {
 			best = p
 		}
 	}
-	if access.Method, access.Key, access.Columns = best.method(), best.name, best.columns; best.name != "" {
-		access.Ranges = len(best.queries)
+	if best.key == nil {
+		return q, access
 	}
-	return best.queries, access
+	if q.Ranges = best.ranges; best.key.ID != 0 {
+		q.Index = best.key.Name
+	}
+	access.Method, access.Key, access.Columns, access.Ranges = best.method(), best.key.Name, best.columns, len(best.ranges)
+	return q, access
 }
 
-func (s stored) pathOf(key *table.Access, common partitionswap.Query, r request) path {
-	most := mostScans
-	if key.ID != 0 {
-		common.Index, most = key.Name, mostIndexScans
-	}
-	p := path{name: key.Name, queries: []partitionswap.Query{common}}
+// pathOf narrows a key to at most so many ranges.
+func (s stored) pathOf(key *table.Access, most int, r request) path {
+	p := path{key: key, ranges: []partitionswap.Range{{}}}
 	for _, i := range key.Columns {
 		ranges, limited := r.scope.Ranges(r.where, expr.Column(s.columns()[i].Name))
 		if !limited {
 			break
 		}
-		if len(p.queries)*len(ranges) > most {
+		if len(p.ranges)*len(ranges) > most {
 			last := ranges[len(ranges)-1]
 			ranges = []expr.Range{{Low: ranges[0].Low, High: last.High, ExcludesHigh: last.ExcludesHigh}}
 		}
-		p.queries, p.columns = refine(p.queries, ranges), append(p.columns, s.columns()[i].Name)
+		p.ranges, p.columns = refine(p.ranges, ranges), append(p.columns, s.columns()[i].Name)
 		if slices.ContainsFunc(ranges, func(r expr.Range) bool { return !r.IsPoint() }) {
 			if p.ends = 1; !ranges[0].Low.IsNull() && !ranges[len(ranges)-1].High.IsNull() {
 				p.ends = 2
@@ -134,18 +139,19 @@ func (s stored) pathOf(key *table.Access, common partitionswap.Query, r request)
 	return p
 }
 
-// How many ranges of the primary key, or of an index, are read one by one, before one scan across them is cheaper.
-const mostScans, mostIndexScans = 256, 256
+// mostScans is how many ranges are read one by one before one scan across them is
+// cheaper, unless the partitions have more row groups than that.
+const mostScans = 256
 
-// refine splits queries for single values of the key's first columns by ranges of the next.
-func refine(queries []partitionswap.Query, ranges []expr.Range) (refined []partitionswap.Query) {
+// refine splits single values of the key's first columns by ranges of the next.
+func refine(points []partitionswap.Range, ranges []expr.Range) (refined []partitionswap.Range) {
 	extend := func(prefix []value.Datum, d value.Datum) []value.Datum {
 		if d.IsNull() {
 			return prefix
 		}
 		return append(slices.Clip(prefix), d)
 	}
-	for _, whole := range queries {
+	for _, whole := range points {
 		for _, r := range ranges {
 			q := whole
 			if q.From = extend(whole.From, r.Low); r.ExcludesHigh {

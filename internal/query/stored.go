@@ -32,16 +32,17 @@ func (s stored) scan(r request) (stream, Access, error) {
 	if len(r.columns) == 0 {
 		return s.counted(leaves), Access{Method: Counted, Partitions: s.names(leaves)}, nil
 	}
-	queries, access := s.queries(leaves, r)
+	q, access := s.choose(leaves, r)
 	return func(ctx context.Context, emit consumer) error {
-		for _, q := range queries {
-			for record, err := range s.snapshot.Scan(ctx, s.name, q) {
-				if err == nil && record.NumRows() > 0 {
-					err = emit(batch{record.Columns(), int(record.NumRows())})
-				}
-				if err != nil {
-					return err
-				}
+		if access.Method == NoRows {
+			return nil
+		}
+		for record, err := range s.snapshot.Scan(ctx, s.name, q) {
+			if err == nil && record.NumRows() > 0 {
+				err = emit(batch{record.Columns(), int(record.NumRows())})
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil

@@ -17,8 +17,8 @@ import (
 	"github.com/directload/directload/table/expr"
 )
 
-// storedRows returns the same rows in a table, keyed by word and id, and in memory.
-func storedRows(t *testing.T) (onDisk, inMemory Source) {
+// storedRows returns the same rows in a table, and in memory.
+func storedRows(t *testing.T, key []string, indexes ...table.Index) (onDisk, inMemory Source) {
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -28,7 +28,8 @@ func storedRows(t *testing.T) (onDisk, inMemory Source) {
 	check(err)
 	t.Cleanup(func() { check(db.Close()) })
 	check(db.CreateTable(table.Definition{
-		Name: "t", Columns: testColumns, Key: []string{"word", "id"},
+		Name: "t", Columns: testColumns, Key: key,
+		Indexes:      indexes,
 		Partitioning: table.ByRange("id", table.Below("low", 300), table.Rest("high")),
 	}))
 	rows := manyRows(1, 600, 6)
@@ -62,7 +63,14 @@ func (w *watched) scan(r request) (stream, Access, error) {
 }
 
 func TestOnlyWhatIsNeededIsRead(t *testing.T) {
-	onDisk, _ := storedRows(t)
+	t.Run("by key", func(t *testing.T) { checkReads(t, wordAndID) })
+	t.Run("by index", func(t *testing.T) { checkReads(t, nil, table.Index{Columns: wordAndID}) })
+}
+
+var wordAndID = []string{"word", "id"}
+
+func checkReads(t *testing.T, key []string, indexes ...table.Index) {
+	onDisk, _ := storedRows(t, key, indexes...)
 	count := items(call(expr.OpCount))
 	for _, c := range []struct {
 		statement Select
@@ -102,12 +110,15 @@ func drawCondition(t *rapid.T, depth int) *expr.Node {
 }
 
 func TestNarrowedScansMissNoRow(t *testing.T) {
-	onDisk, inMemory := storedRows(t)
+	byKey, inMemory := storedRows(t, wordAndID)
+	byIndex, _ := storedRows(t, nil, table.Index{Columns: wordAndID}, table.Index{Columns: []string{"id"}, Unique: true})
 	rapid.Check(t, func(t *rapid.T) {
 		s := Select{Items: []Item{{}}, Where: drawCondition(t, 3), OrderBy: []Order{{Expr: id}}}
 		want, _ := run(t.Context(), t, s, inMemory, nil)
-		if got, err := run(t.Context(), t, s, onDisk, nil); err != nil || !slices.Equal(got, want) {
-			t.Fatalf("%.300s gave %d rows, %v; want %d", s.Where, len(got), err, len(want))
+		for _, onDisk := range []Source{byKey, byIndex} {
+			if got, err := run(t.Context(), t, s, onDisk, nil); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("%.300s gave %d rows, %v; want %d", s.Where, len(got), err, len(want))
+			}
 		}
 	})
 }

@@ -159,17 +159,17 @@ func (x *execution) dropWithReferences(store *partitionswap.Store, names []parti
 	}
 	snapshot := x.snapshot()
 	defer snapshot.Close()
-	return x.forEachTable(snapshot, func(d partitionswap.Database, info partitionswap.TableInfo) error {
+	return x.forEachTable(snapshot, func(info partitionswap.TableInfo) error {
 		dangles := func(f table.ForeignKey) bool {
 			return slices.ContainsFunc(names, func(name partitionswap.Name) bool {
-				parent := parentOf(d, f)
+				parent := parentOf(info.Database, f)
 				return x.sameName(parent.Database.Name, name.Database.Name) && x.sameName(parent.Table, name.Table)
 			})
 		}
 		if !slices.ContainsFunc(info.Table.ForeignKeys(), dangles) {
 			return nil
 		}
-		err := store.Alter(context.WithoutCancel(x.ctx), d.Table(info.Table.Name()), func(def *table.Definition) error {
+		err := store.Alter(context.WithoutCancel(x.ctx), info.Database.Table(info.Table.Name()), func(def *table.Definition) error {
 			def.ForeignKeys = slices.DeleteFunc(def.ForeignKeys, dangles)
 			return nil
 		})

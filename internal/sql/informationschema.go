@@ -9,7 +9,7 @@ import (
 )
 
 // forEachTable visits the tables of the session's mode, until visit fails.
-func (s *Session) forEachTable(snapshot *partitionswap.Snapshot, visit func(partitionswap.Database, partitionswap.TableInfo) error) error {
+func (s *Session) forEachTable(snapshot *partitionswap.Snapshot, visit func(partitionswap.TableInfo) error) error {
 	databases, err := snapshot.Databases(s.mode)
 	if err != nil {
 		return err
@@ -17,7 +17,7 @@ func (s *Session) forEachTable(snapshot *partitionswap.Snapshot, visit func(part
 	for _, d := range databases {
 		tables, err := snapshot.Tables(d)
 		for i := 0; i < len(tables) && err == nil; i++ {
-			err = visit(d, tables[i])
+			err = visit(tables[i])
 		}
 		if err != nil {
 			return err
@@ -28,9 +28,8 @@ func (s *Session) forEachTable(snapshot *partitionswap.Snapshot, visit func(part
 
 // A described is a table for which a view makes rows.
 type described struct {
-	*execution
+	x *execution
 	partitionswap.TableInfo
-	database partitionswap.Database
 	snapshot *partitionswap.Snapshot
 }
 
@@ -39,9 +38,9 @@ const catalogName = "def"
 // eachTable makes a view of the rows that describe gives for each table. Each gets its catalog and database put before it.
 func eachTable(describe func(described) []row) func(*execution, *partitionswap.Snapshot) ([]row, error) {
 	return func(x *execution, snapshot *partitionswap.Snapshot) (rows []row, _ error) {
-		err := x.forEachTable(snapshot, func(d partitionswap.Database, info partitionswap.TableInfo) error {
-			for _, r := range describe(described{x, info, d, snapshot}) {
-				rows = append(rows, append(row{datum(catalogName), datum(d.Name)}, r...))
+		err := x.forEachTable(snapshot, func(info partitionswap.TableInfo) error {
+			for _, r := range describe(described{x, info, snapshot}) {
+				rows = append(rows, append(row{datum(catalogName), datum(info.Database.Name)}, r...))
 			}
 			return nil
 		})
@@ -65,7 +64,7 @@ func (t described) tableRows() []row {
 
 // nextID is NULL for a table without an AUTO_INCREMENT column.
 func (t described) nextID() value.Datum {
-	if id, _ := t.snapshot.NextID(t.database.Table(t.Table.Name())); id > 0 {
+	if id, _ := t.snapshot.NextID(t.Database.Table(t.Table.Name())); id > 0 {
 		return value.Of(id)
 	}
 	return value.Null
@@ -81,7 +80,7 @@ var columnsColumns = viewColumns(tableNameColumns +
 	"COLUMN_NAME ORDINAL_POSITION# COLUMN_DEFAULT IS_NULLABLE DATA_TYPE COLLATION_NAME COLUMN_TYPE COLUMN_KEY EXTRA COLUMN_COMMENT")
 
 func (t described) columnRows() (rows []row) {
-	for i, c := range t.describe(t.Table.Columns(), keyMarks(t.Table)) {
+	for i, c := range t.x.describe(t.Table.Columns(), keyMarks(t.Table)) {
 		dataType, _, _ := strings.Cut(strings.TrimSuffix(c.typ.String(), " unsigned"), "(")
 		rows = append(rows, row{t.name(), c.name, value.Of(i + 1), c.byDefault, c.nullable, datum(dataType), c.collation, c.typ, c.key, c.extra, c.comment})
 	}
@@ -94,7 +93,7 @@ var partitionsColumns = viewColumns(tableNameColumns + `PARTITION_NAME SUBPARTIT
 	TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH#`)
 
 func (t described) partitionRows() (rows []row) {
-	s, p := t.speller(t.Table), t.Table.Definition().Partitioning
+	s, p := t.x.speller(t.Table), t.Table.Definition().Partitioning
 	first, second := levelsOf(t.Table, p)
 	// facts are the name, position, method, expression and description of a partition, or NULLs.
 	type facts [5]value.Datum

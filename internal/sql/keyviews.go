@@ -92,7 +92,7 @@ func (x *execution) listIndexes(name syntax.TableName, database syntax.Name) (li
 
 func (t described) statistics() (rows []row) {
 	for _, r := range indexRows(t.Table) {
-		rows = append(rows, slices.Concat(row{t.name()}, r, row{datum(t.database.Name)}))
+		rows = append(rows, slices.Concat(row{t.name()}, r, row{datum(t.Database.Name)}))
 	}
 	return rows
 }
@@ -103,7 +103,7 @@ var constraintsColumns = viewColumns(constraintNameColumns + "TABLE_SCHEMA TABLE
 
 func (t described) constraints() (rows []row) {
 	add := func(name, kind string, enforced bool) {
-		rows = append(rows, row{datum(name), datum(t.database.Name), t.name(), datum(kind), yesOrNo(enforced)})
+		rows = append(rows, row{datum(name), datum(t.Database.Name), t.name(), datum(kind), yesOrNo(enforced)})
 	}
 	for _, index := range keysOf(t.Table) {
 		if index.Name == table.PrimaryName {
@@ -126,7 +126,7 @@ var keyUsageColumns = viewColumns(constraintNameColumns + tableNameColumns +
 
 func (t described) keyUsage() (rows []row) {
 	add := func(constraint string, i int, column string, referenced row) {
-		r := row{datum(constraint), datum(catalogName), datum(t.database.Name), t.name(), datum(columnNamed(t.Table, column).Name), value.Of(i + 1)}
+		r := row{datum(constraint), datum(catalogName), datum(t.Database.Name), t.name(), datum(columnNamed(t.Table, column).Name), value.Of(i + 1)}
 		rows = append(rows, append(r, referenced...))
 	}
 	for _, index := range keysOf(t.Table) {
@@ -137,7 +137,7 @@ func (t described) keyUsage() (rows []row) {
 	for _, f := range t.Table.ForeignKeys() {
 		_, referenced := t.referenced(f)
 		for i, name := range f.Columns {
-			add(f.Name, i, name, row{value.Of(i + 1), datum(parentOf(t.database, f).Database.Name), datum(f.Parent), datumOrNull(referenced[i])})
+			add(f.Name, i, name, row{value.Of(i + 1), datum(parentOf(t.Database, f).Database.Name), datum(f.Parent), datumOrNull(referenced[i])})
 		}
 	}
 	return rows
@@ -147,7 +147,7 @@ func (t described) keyUsage() (rows []row) {
 func (t described) referenced(f table.ForeignKey) (key string, columns []string) {
 	columns = make([]string, len(f.Columns))
 	copy(columns, f.ParentColumns)
-	parent, err := t.snapshot.Table(parentOf(t.database, f))
+	parent, err := t.snapshot.Table(parentOf(t.Database, f))
 	if err != nil {
 		return "", columns
 	}
@@ -169,7 +169,7 @@ func (t described) references() (rows []row) {
 	for _, f := range t.Table.ForeignKeys() {
 		key, _ := t.referenced(f)
 		rows = append(rows, row{
-			datum(f.Name), datum(catalogName), datum(parentOf(t.database, f).Database.Name), datumOrNull(key), datum("NONE"),
+			datum(f.Name), datum(catalogName), datum(parentOf(t.Database, f).Database.Name), datumOrNull(key), datum("NONE"),
 			datum(cmp.Or(f.OnUpdate, unsaid)), datum(cmp.Or(f.OnDelete, unsaid)), t.name(), datum(f.Parent),
 		})
 	}
@@ -180,7 +180,7 @@ var checksColumns = viewColumns(constraintNameColumns + "CHECK_CLAUSE TABLE_NAME
 
 func (t described) checks() (rows []row) {
 	for _, c := range t.Table.Definition().Checks {
-		rows = append(rows, row{datum(c.Name), datum("(" + c.Condition.SQL(t.Table.Mode() == table.Oracle) + ")"), t.name()})
+		rows = append(rows, row{datum(c.Name), datum("(" + t.x.settings.dialect.Expr(c.Condition) + ")"), t.name()})
 	}
 	return rows
 }

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/directload/directload/table"
 )
@@ -29,13 +30,18 @@ func when(condition bool, text string) string {
 
 // index says GLOBAL or LOCAL only where that is not the mode's default, or where partitions make it matter.
 func (s speller) index(index table.Index, partitioned bool) string {
+	// MySQL indexes only a prefix of a TEXT or BLOB, and must be able to read a dump.
+	part := func(name string) string {
+		kind := string(columnNamed(s.table, name).Type.Kind)
+		return s.Name(name) + when(!s.Oracle && !index.Unique && (strings.HasSuffix(kind, "TEXT") || strings.HasSuffix(kind, "BLOB")), "(63)")
+	}
 	text := when(index.Unique, "UNIQUE ") + "KEY " + s.Name(index.Name)
 	if s.Oracle && index.Unique {
 		text = "CONSTRAINT " + s.Name(index.Name) + " UNIQUE"
 	} else if s.Oracle {
 		text = "INDEX " + s.Name(index.Name)
 	}
-	return text + " (" + s.names(index.Columns) + ")" + when(index.Comment != "", " COMMENT "+s.Text(index.Comment)) +
+	return text + " (" + joined(index.Columns, ", ", part) + ")" + when(index.Comment != "", " COMMENT "+s.Text(index.Comment)) +
 		when(index.Global && (partitioned || !s.Oracle), " GLOBAL") + when(!index.Global && s.Oracle, " LOCAL")
 }
 

@@ -69,6 +69,24 @@ func (w *tableWriter) level(column string, kind columnKind) (method string, boun
 	return key + " (" + column + ")", bounds
 }
 
+// constraints draws an id column, indexes and constraints for a table with at least two columns.
+func (w *tableWriter) constraints(table string, columns []string, kinds []columnKind) (elements []string) {
+	comment := w.Text(awkwardText.Draw(w.T, "comment"))
+	key := w.name()
+	for _, element := range []string{
+		w.name() + " int" + w.either(" GENERATED ALWAYS AS IDENTITY", " GENERATED AS IDENTITY (INCREMENT BY -3 MINVALUE -9 MAXVALUE 9 START WITH 0 CYCLE)", " DEFAULT s.NEXTVAL"),
+		"INDEX " + w.name() + " (" + columns[1] + ", " + columns[0] + ") COMMENT " + comment + w.either("", " GLOBAL", " LOCAL"),
+		"CHECK (" + columns[0] + " <> " + kinds[0].high + " OR " + columns[1] + " IS NOT NULL)" + w.either("", " NOT ENFORCED"),
+		"CONSTRAINT " + w.name() + " CHECK (NOT LENGTH(" + comment + ") BETWEEN -1 AND LENGTH(" + columns[1] + ") - -1)",
+		key + " int, UNIQUE (" + key + ") GLOBAL, FOREIGN KEY (" + key + ") REFERENCES " + table + " (" + key + ")" + w.either("", " ON DELETE SET NULL"),
+	} {
+		if rapid.Bool().Draw(w.T, "has it") {
+			elements = append(elements, element)
+		}
+	}
+	return elements
+}
+
 func (w *tableWriter) createTable(name string, kinds []columnKind) string {
 	kinds = rapid.SliceOfN(rapid.SampledFrom(kinds), 2, 4).Draw(w.T, "columns")
 	var names, elements []string
@@ -77,6 +95,7 @@ func (w *tableWriter) createTable(name string, kinds []columnKind) string {
 		elements = append(elements, fmt.Sprint(names[i], " ", kind.name, w.either("", " DEFAULT "+kind.low, " DEFAULT "+kind.high),
 			w.either("", " NOT NULL"), w.either("", " COMMENT "+w.Text(awkwardText.Draw(w.T, "comment")))))
 	}
+	elements = append(elements, w.constraints(name, names, kinds)...)
 	text := "CREATE TABLE " + name + " (" + strings.Join(elements, ", ") + w.either("", ", PRIMARY KEY ("+names[1]+", "+names[0]+")") + ")"
 	levels := rapid.IntRange(0, 2).Draw(w.T, "levels")
 	if levels == 0 {
@@ -95,6 +114,7 @@ var unescapeRow = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t")
 func TestShowCreateTableRoundTrips(t *testing.T) {
 	for mode, kinds := range columnKinds {
 		c := newClient(t, sql.Config{}, mode)
+		c.rows("CREATE SEQUENCE s")
 		rapid.Check(t, func(t *rapid.T) {
 			run := func(script string) string { return c.rowsOr(t, script) }
 			run(rapid.SampledFrom([]string{"SET sql_mode = '', time_zone = '+05:30'", "SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'"}).Draw(t, "settings"))

@@ -85,9 +85,10 @@ func (x *execution) definitionLike(statement *syntax.CreateTable) (table.Definit
 	}
 	def := model.Definition()
 	// As in MySQL, foreign keys and the counter stay behind, and checks that were named for the table are named anew.
+	named := def.CheckPrefix()
 	def.Name, def.ForeignKeys, def.FirstID = string(statement.Table.Name), nil, 0
 	for i, c := range def.Checks {
-		if strings.HasPrefix(c.Name, model.Name()+"_chk_") {
+		if strings.HasPrefix(c.Name, named) {
 			def.Checks[i].Name = ""
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"hash"
 	"hash/crc32"
 	"slices"
@@ -44,6 +45,14 @@ func init() {
 	})
 	define("CONV", 3, 3, func(c *compiler, args []term) term { return c.rebase(args[0], c.base(args[1]), c.base(args[2])) })
 	define("BIN", 1, 1, func(c *compiler, args []term) term { return c.spellWord(args[0], 2) })
+	define("JSON_VALID", 1, 1, func(c *compiler, args []term) term {
+		return c.ints(value.Int64, each(args, c.asText), func(in []vector, i int) (int64, *loaderr.Error) {
+			if json.Valid(in[0].text(i)) {
+				return 1, nil
+			}
+			return 0, nil
+		})
+	})
 	define("CRC32", 1, 1, func(c *compiler, args []term) term {
 		return c.ints(value.Uint32, each(args, c.asText), func(in []vector, i int) (int64, *loaderr.Error) {
 			return int64(crc32.ChecksumIEEE(in[0].text(i))), nil

@@ -116,6 +116,10 @@ func (n *Node) literalSQL(notation Notation) string {
 		return text + "e0"
 	case class == value.ClassBytes, class == value.ClassInteger:
 		return fmt.Sprintf("X'%x'", text)
+	case class == value.ClassDate, n.Type.Kind == value.KindOracleDate && !strings.Contains(text, ":"):
+		return "DATE " + enclose(text, "'")
+	case n.Type.Kind == value.KindDatetime, n.Type.Kind == value.KindOracleTimestamp:
+		return "TIMESTAMP " + enclose(text, "'")
 	case class != value.ClassText:
 		return "CAST(" + enclose(text, "'") + " AS " + castTarget(n.Type, notation.Oracle) + ")"
 	case notation.Oracle, notation.NoBackslashEscapes:

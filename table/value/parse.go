@@ -1,8 +1,8 @@
 package value
 
 import (
-	"sync"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 

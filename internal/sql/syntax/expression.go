@@ -318,6 +318,10 @@ var (
 	datedLiterals       = wordSet("DATE TIME TIMESTAMP")
 )
 
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
 // named reads what starts with a name and is not a call.
 func (p *parser) named(word string) *expr.Node {
 	name := unmark(p.Next().Value)
@@ -325,7 +329,7 @@ func (p *parser) named(word string) *expr.Node {
 	switch {
 	case quoted && word == "_BINARY":
 		return binaryString(p.strings())
-	case quoted && textIntroducers[word]:
+	case quoted && textIntroducers[word], quoted && word == "_LATIN1" && isASCII(p.Peek().Value):
 		return expr.Text(p.strings())
 	case quoted && strings.HasPrefix(word, "_"):
 		p.check(NotSupported("A string in the character set " + name[1:]))
