@@ -154,12 +154,12 @@ func (a *actor) named(err error) error {
 	return &StageError{a.stage.Name, err}
 }
 
-// balance checks that no row was lost, or counts those that were filtered.
+// balance checks that no row was lost, or counts those that were filtered or added.
 func (a *actor) balance() {
 	missing := a.meter.missing()
 	if a.stage.Accounts && missing != 0 {
 		a.fail(fmt.Errorf("its rows do not add up: %d were neither emitted, rejected nor counted", missing))
 	} else if a.in != nil && !a.isSink {
-		a.meter.count(Counts{Filtered: missing})
+		a.meter.count(Counts{Filtered: max(missing, 0), Read: max(-missing, 0)})
 	}
 }

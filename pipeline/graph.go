@@ -113,7 +113,7 @@ func (g *Graph) Source(s Source) streams.Source {
 
 // Decode starts a source of bytes and its decoder.
 func (g *Graph) Decode(s SplitSource, d Decoder) streams.Source {
-	stage := Stage{Name: d.Name, Workers: AllWorkers, Open: d.Open, Accounts: true}
+	stage := Stage{Name: d.Name, Workers: AllWorkers, Open: d.Open, Accounts: true, Guard: d.Guard}
 	return g.Source(Source(s)).Via(g.add(&actor{link: link{in: make(chan any)}, stage: stage, decode: d.Decode}))
 }
 
@@ -133,6 +133,11 @@ func (g *Graph) add(a *actor) *actor {
 		workers = g.options.Workers
 	}
 	a.stage.Name = cmp.Or(a.stage.Name, "unnamed")
+	if guard := a.stage.Guard; guard != nil && guard.taken.Swap(true) {
+		g.Fail(&StageError{a.stage.Name, errors.New("it is in use already: make a new one for each place in each run")})
+		// Even its Close belongs to the other run.
+		a.stage, a.decode = Stage{Name: a.stage.Name}, nil
+	}
 	a.graph, a.connected, a.out, a.done = g, make(chan struct{}), make(chan any), make(chan struct{})
 	a.edge, a.meter, a.free = newEdge(workers, g.options.EdgeBytes), newMeter(a.stage.Name, workers), make(chan int, workers)
 	for worker := range workers {
@@ -261,6 +266,9 @@ func (g *Graph) Wait() (Stats, error) {
 	for _, a := range g.actors {
 		if a.stage.Close != nil {
 			err = cmp.Or(err, a.named(guard.Run(a.stage.Close)))
+		}
+		if a.stage.Guard != nil {
+			a.stage.Guard.taken.Store(false)
 		}
 	}
 	return g.Stats(), err

@@ -47,7 +47,13 @@ func (p *Pipeline) Via(stages ...Stage) *Pipeline {
 // drops count as filtered. A flow serves one run. Its callbacks run outside the
 // actors: a panic there ends the program.
 func (p *Pipeline) ViaFlow(flow streams.Flow) *Pipeline {
-	p.steps = append(p.steps, func(*Graph) streams.Flow { return flow })
+	p.steps = append(p.steps, func(g *Graph) streams.Flow {
+		if flow == nil {
+			g.Fail(errors.New("pipeline: the flow given to ViaFlow is nil"))
+			return g.Flow(Stage{})
+		}
+		return flow
+	})
 	return p
 }
 

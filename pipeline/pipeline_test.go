@@ -215,6 +215,34 @@ func TestRowsMustAddUp(t *testing.T) {
 	}
 }
 
+func TestRowsThatAStageAddsCountAsRead(t *testing.T) {
+	twice := pipeline.Stage{Name: "twice", Process: func(_ context.Context, in *pipeline.Batch, out *pipeline.Output) error {
+		return errors.Join(out.Emit(in), out.Emit(in))
+	}}
+	var c collector
+	stats, err := pipeline.From(counting(3, nil)).Via(twice).To(c.sink()).Run(t.Context(), nil)
+	if err != nil || len(c.ids) != 12 || stats.Counts != (pipeline.Counts{Read: 12}) {
+		t.Errorf("%v, %d rows, %+v", err, len(c.ids), stats.Counts)
+	}
+}
+
+func TestAGuardedStageServesOneRunAtATime(t *testing.T) {
+	var closes int
+	stage := at("guarded", func(context.Context, int64, *pipeline.Output) error { return nil })
+	stage.Guard, stage.Close = new(pipeline.Guard), func() error { closes++; return nil }
+	start := func() *pipeline.Graph {
+		return pipeline.From(counting(3, nil)).Via(stage).To(new(collector).sink()).Start(t.Context(), nil)
+	}
+	first := start()
+	if _, err := start().Wait(); err == nil || !strings.Contains(err.Error(), "in use already") || closes > 0 {
+		t.Errorf("the second run gave %v, and closed the stage %d times", err, closes)
+	}
+	_, err := first.Wait()
+	testkit.Check(t, err)
+	_, err = start().Wait()
+	testkit.Check(t, err)
+}
+
 func TestTwoSinksGetTheStreamAndCommitTogether(t *testing.T) {
 	var a, b collector
 	_, err := pipeline.From(counting(50, nil)).To(a.sink()).To(b.sink()).Run(t.Context(), options(testkit.Allocator(t)))
@@ -240,6 +268,7 @@ func TestMisuseSaysWhatToDo(t *testing.T) {
 		"end it with To":          pipeline.From(counting(1, nil)),
 		"start it with From":      new(pipeline.Pipeline),
 		"no Produce function":     pipeline.From(pipeline.Source{}).To(c.sink()),
+		"ViaFlow is nil":          pipeline.From(counting(1, nil)).ViaFlow(nil).To(c.sink()),
 		"no Process function":     pipeline.From(counting(1, nil)).To(pipeline.Sink{}),
 		"only Produce and Finish": pipeline.From(counting(1, nil)).Via(fork).To(c.sink()),
 	} {

@@ -1,6 +1,9 @@
 package pipeline
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // AllWorkers is a value for the Workers of a stage: as many as the run's Options allow.
 const AllWorkers = -1
@@ -24,9 +27,14 @@ type Stage struct {
 	Close func() error
 	// Accounts promises that the stage emits, rejects or counts every row that
 	// it receives; the run fails if they do not add up. Otherwise the rows that
-	// it does not emit count as filtered.
+	// it does not emit count as filtered, and any that it emits beyond those received as read.
 	Accounts bool
+	// Guard, if set, refuses a run while another has the stage.
+	Guard *Guard
 }
+
+// A Guard keeps a stage that has state to one run at a time.
+type Guard struct{ taken atomic.Bool }
 
 // A Sink is a Stage that emits nothing.
 type Sink Stage
@@ -55,4 +63,5 @@ type Decoder struct {
 	Name   string
 	Open   func(ctx context.Context, out *Output) error
 	Decode func(ctx context.Context, in *Split, out *Output) error
+	Guard  *Guard
 }

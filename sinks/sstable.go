@@ -14,7 +14,7 @@ import (
 func SSTable(hidden *partitionswap.Hidden) pipeline.Sink {
 	s := &sstableSink{filler: newFiller(hidden)}
 	return pipeline.Sink{
-		Name: "sstable", Workers: pipeline.AllWorkers, Accounts: true,
+		Name: "sstable", Workers: pipeline.AllWorkers, Accounts: true, Guard: new(pipeline.Guard),
 		Open: s.open, Process: s.process, Finish: s.finish, Commit: s.commit, Close: s.close,
 	}
 }

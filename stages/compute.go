@@ -30,7 +30,7 @@ type Assignment struct {
 func Compute(t *table.Table, fields []table.Column, options value.Options, assignments ...Assignment) pipeline.Stage {
 	options.EmptyIsNull = true
 	c := &computer{table: t, fields: fields, options: options, assignments: assignments}
-	return pipeline.Stage{Name: "compute", Workers: pipeline.AllWorkers, Accounts: true, Open: c.open, Process: c.process}
+	return pipeline.Stage{Name: "compute", Workers: pipeline.AllWorkers, Accounts: true, Open: c.open, Process: c.process, Guard: new(pipeline.Guard)}
 }
 
 type computer struct {

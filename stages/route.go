@@ -20,7 +20,7 @@ import (
 // Rows stay in their batches: the sort brings each partition's together.
 func Route(t *table.Table, partitions ...string) pipeline.Stage {
 	r := &router{table: t, partitions: partitions}
-	return pipeline.Stage{Name: "route", Workers: pipeline.AllWorkers, Accounts: true, Open: r.open, Process: r.process}
+	return pipeline.Stage{Name: "route", Workers: pipeline.AllWorkers, Accounts: true, Open: r.open, Process: r.process, Guard: new(pipeline.Guard)}
 }
 
 type router struct {
@@ -94,5 +94,5 @@ func Presorted(t *table.Table) pipeline.Stage {
 		return out.Emit(in)
 	}
 	open := func(context.Context, *pipeline.Output) error { clear(lastKeys); return nil }
-	return pipeline.Stage{Name: "check order", Open: open, Process: process}
+	return pipeline.Stage{Name: "check order", Open: open, Process: process, Guard: new(pipeline.Guard)}
 }

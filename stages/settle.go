@@ -26,7 +26,7 @@ type Target interface {
 func Settle(target Target, mode table.OnDuplicate) pipeline.Stage {
 	s := &settler{target: target, table: target.Table(), mode: mode}
 	return pipeline.Stage{
-		Name: "settle", Workers: pipeline.AllWorkers, Accounts: true,
+		Name: "settle", Workers: pipeline.AllWorkers, Accounts: true, Guard: new(pipeline.Guard),
 		Process: s.process, Finish: s.finish, Close: s.close,
 	}
 }

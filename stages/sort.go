@@ -34,7 +34,7 @@ func newSorter(t *table.Table, area *spill.Area) *sorter {
 
 func (s *sorter) stage() pipeline.Stage {
 	return pipeline.Stage{
-		Name: SortName, Workers: pipeline.AllWorkers, Accounts: true,
+		Name: SortName, Workers: pipeline.AllWorkers, Accounts: true, Guard: new(pipeline.Guard),
 		Open: s.open, Process: s.process, Finish: s.finish, Close: s.close,
 	}
 }

@@ -32,7 +32,7 @@ import (
 func Decoder(t *table.Table, rules match.Rules, options value.Options) pipeline.Decoder {
 	d := &decoder{table: t, rules: rules, options: options}
 	d.options.EmptyIsNull = true
-	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
+	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode, Guard: new(pipeline.Guard)}
 }
 
 type decoder struct {

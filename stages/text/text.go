@@ -66,14 +66,14 @@ func Decoder(format Format, columns []table.Column, options value.Options) pipel
 			return ByHeader(t, format, match.Rules{})(head)
 		}}
 	}
-	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
+	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode, Guard: new(pipeline.Guard)}
 }
 
 // PlannedDecoder is Decoder for files that each have a layout of their own. A
 // byte order mark, of UTF-8 or UTF-16, overrides charset, which may name UTF-16.
 func PlannedDecoder(charset string, plan Planner, options value.Options) pipeline.Decoder {
 	d := &decoder{options: options, opener: &opener{charset: charset, plan: plan}}
-	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode}
+	return pipeline.Decoder{Name: "decode", Open: d.open, Decode: d.decode, Guard: new(pipeline.Guard)}
 }
 
 // Columns returns the columns of a table that fields go to; with no names, all
