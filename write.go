@@ -63,7 +63,7 @@ func (l *load) seal(stats pipeline.Stats) error {
 	if mayBeContested(l.hidden.Table()) && (stats.Replaced > 0 || stats.Skipped > 0 && l.options.OnDuplicate != table.Ignore) {
 		return partitionswap.ErrContested
 	}
-	return l.hidden.Seal(l.ctx)
+	return l.hidden.TrySeal(l.ctx)
 }
 
 func (l *load) toHidden(sorted *pipeline.Pipeline, mode table.OnDuplicate) *pipeline.Pipeline {

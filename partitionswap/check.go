@@ -133,7 +133,8 @@ func (h holding) checkEntries(ctx context.Context) error {
 	rowsErr := h.of(h.leaf, rowsPart).merge(ctx, chunkRequest{mem: column.Pool, fields: maker.fields}, func(arrays []arrow.Array, rows int) error {
 		maker.reset(arrays)
 		for row := range rows {
-			sum += xxhash.Sum64(maker.entry(row))
+			maker.add(row)
+			sum += xxhash.Sum64(maker.entries.At(row))
 		}
 		return nil
 	}, nil)

@@ -73,7 +73,7 @@ func (r *leafReader) find(ctx context.Context, values value.Keys, found func(i i
 	return r.merge(ctx, chunkRequest{mem: column.Pool, fields: rowgroup.IndexShape.Fields, only: &values}, func(arrays []arrow.Array, rows int) error {
 		entries := column.Of(arrays[0])
 		for row := range rows {
-			v, rowKey, _ := rowgroup.Entry(entries.Bytes(row)).Parts()
+			v, rowKey := rowgroup.Entry(entries.Bytes(row)).Parts()
 			first = firstFrom(values, first, v)
 			for i := first; i < values.Len() && bytes.Equal(values.At(i), v); i++ {
 				found(i, rowKey)

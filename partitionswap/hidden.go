@@ -180,7 +180,7 @@ func (h *Hidden) complete() error {
 func (h *Hidden) Snapshot() (*Snapshot, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := h.seal(context.Background()); err != nil {
+	if err := h.seal(context.Background(), false); err != nil {
 		return nil, err
 	}
 	if err := h.flush(); err != nil {
@@ -215,7 +215,7 @@ func (h *Hidden) Swap(ctx context.Context) (err error) {
 	defer func() { telemetry.End(span, err) }()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := h.seal(ctx); err != nil {
+	if err := h.seal(ctx, false); err != nil {
 		return err
 	}
 	if err := context.Cause(ctx); err != nil {

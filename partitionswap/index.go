@@ -2,15 +2,15 @@ package partitionswap
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/rowgroup"
+	"github.com/directload/directload/internal/sorted"
 	"github.com/directload/directload/pipeline"
 	"github.com/directload/directload/spill"
 	"github.com/directload/directload/table"
@@ -25,9 +25,8 @@ type entryMaker struct {
 	valueAt, keyAt      []int
 	encoder, keyEncoder *value.KeyEncoder
 
-	values, keys value.Keys
-	nullable     []column.View
-	scratch      []byte
+	values, keys, entries value.Keys
+	nullable              []column.View
 }
 
 func (e *entry) newEntryMaker(index *table.Access) *entryMaker {
@@ -36,16 +35,17 @@ func (e *entry) newEntryMaker(index *table.Access) *entryMaker {
 	return m
 }
 
-// reset points the maker at arrays of its fields.
+// reset points the maker at arrays of its fields, and drops the entries made so far.
 func (m *entryMaker) reset(arrays []arrow.Array) {
 	valueArrays := table.Pick(arrays, m.valueAt)
 	m.values, m.keys, m.nullable = m.encoder.Encode(valueArrays), m.keyEncoder.Encode(table.Pick(arrays, m.keyAt)), withNulls(valueArrays)
+	m.entries.Reset()
 }
 
-// entry lasts until the next call.
-func (m *entryMaker) entry(row int) []byte {
-	m.scratch = rowgroup.AppendEntry(m.scratch[:0], m.index.Stored(m.values.At(row)), m.keys.At(row), anyNull(m.nullable, row))
-	return m.scratch
+// add makes the entry of a row.
+func (m *entryMaker) add(row int) {
+	m.entries.Data = rowgroup.AppendEntry(m.entries.Data, m.index.Stored(m.values.At(row)), m.keys.At(row))
+	m.entries.Offsets = append(m.entries.Offsets, int32(len(m.entries.Data)))
 }
 
 func withNulls(arrays []arrow.Array) []column.View {
@@ -72,109 +72,110 @@ type indexing struct {
 	index *table.Access
 	// added has just the new runs. replaced has what they are laid over, in the leaves where they hide rows.
 	added, replaced state
-	layer           *layer
-	workers         []*indexWorker
-	// mayRepeat is set if two of the new entries of a leaf may have the same value.
-	mayRepeat bool
+	// removes is set if the new runs have tombstones.
+	removes bool
+	layer   *layer
+	workers []*indexWorker
+	// mayRepeat is set if two of the new entries of a unique index may have the same value.
+	// With giveUp, that ends the work with ErrContested.
+	mayRepeat, giveUp bool
+	repeats           *repeatWatch
 }
 
 type indexWorker struct {
 	now, before *entryMaker
 	unchanged   []bool
+	dead        []byte
+	adder       sorted.Adder
 }
 
 func (x *indexing) run(ctx context.Context) error {
 	return x.added.tx.sorting(ctx, "index", func(ctx context.Context, out *pipeline.Output, s *spill.Sorter) error {
-		s.Holds = x.added.table.Place
-		for range out.Workers() {
-			x.workers = append(x.workers, &indexWorker{now: x.added.newEntryMaker(x.index), before: x.added.newEntryMaker(x.index)})
-		}
-		q := chunkRequest{fields: append(slices.Clip(x.workers[0].now.fields), rowgroup.Tombstone), withDead: true}
-		err := x.added.eachBatch(out, q, func(ctx context.Context, worker, leaf int, arrays []arrow.Array) error {
-			return x.collect(ctx, x.workers[worker], s.Writer(worker), leaf, arrays)
-		})
-		if err != nil {
+		if err := x.collectAll(ctx, out, s); err != nil {
 			return err
 		}
-		repeats := repeatWatch{edges: map[uint64]bool{}}
-		err = x.layer.fill(ctx, out, rowgroup.IndexShape, s, func(_ context.Context, leaf int, records []spill.Record, emit emitter) error {
-			if x.index.Unique && !x.index.Spans {
-				repeats.watch(leaf, records)
-			}
+		if x.mayRepeat && x.giveUp {
+			return ErrContested
+		}
+		return x.layer.fill(ctx, out, rowgroup.IndexShape, s, func(_ context.Context, _ int, records []spill.Record, emit emitter) error {
 			emitEntries(records, emit)
 			return nil
 		})
-		x.mayRepeat = repeats.found
-		return err
 	})
 }
 
+func (x *indexing) collectAll(ctx context.Context, out *pipeline.Output, s *spill.Sorter) (err error) {
+	for range out.Workers() {
+		x.workers = append(x.workers, &indexWorker{now: x.added.newEntryMaker(x.index), before: x.added.newEntryMaker(x.index)})
+	}
+	if x.index.Unique {
+		x.repeats = newRepeatWatch(x.added.tx.store.area, out.Workers(), x.added.rows())
+		defer func() { err = cmp.Or(err, x.repeats.blocks.Close()) }()
+	}
+	q := chunkRequest{fields: slices.Clip(x.workers[0].now.fields), withDead: x.removes}
+	if x.removes {
+		q.fields = append(q.fields, rowgroup.Tombstone)
+	}
+	err = x.added.eachBatch(out, q, func(ctx context.Context, worker, leaf int, arrays []arrow.Array) error {
+		return x.collect(ctx, worker, s.Writer(worker), leaf, arrays)
+	})
+	if err == nil && x.repeats != nil {
+		x.mayRepeat, err = x.repeats.mayRepeat(ctx)
+	}
+	return err
+}
+
 // collect sorts the entries of new rows, and tombstones for those of the rows that they hide, unless the two are the same.
-func (x *indexing) collect(ctx context.Context, w *indexWorker, to *spill.Writer, leaf int, arrays []arrow.Array) error {
+func (x *indexing) collect(ctx context.Context, worker int, to *spill.Writer, leaf int, arrays []arrow.Array) error {
+	w := x.workers[worker]
 	w.now.reset(arrays)
-	keys, dead := w.now.keys, column.Of(arrays[len(arrays)-1]).Data
+	keys := w.now.keys
+	dead := column.Resize(&w.dead, keys.Len())
+	if x.removes {
+		copy(dead, column.Of(arrays[len(arrays)-1]).Data)
+	}
 	clear(column.Resize(&w.unchanged, keys.Len()))
 	row := 0
 	err := x.replaced.reader(leaf, rowsPart).merge(ctx, chunkRequest{mem: column.Pool, fields: w.before.fields, only: &keys}, func(arrays []arrow.Array, rows int) error {
 		w.before.reset(arrays)
 		for old := range rows {
 			row = firstFrom(keys, row, w.before.keys.At(old))
-			if w.unchanged[row] = dead[row] == 0 && bytes.Equal(w.now.values.At(row), w.before.values.At(old)); w.unchanged[row] {
-				continue
-			}
-			if _, err := to.Add(ctx, uint16(leaf), w.before.entry(old), deadEntry, 0); err != nil {
-				return err
+			if w.unchanged[row] = dead[row] == 0 && bytes.Equal(w.now.values.At(row), w.before.values.At(old)); !w.unchanged[row] {
+				w.before.add(old)
 			}
 		}
-		return nil
+		return w.adder.Add(ctx, to, w.before.entries, deadEntry, uint16(leaf))
 	}, nil)
 	for row := 0; row < keys.Len() && err == nil; row++ {
 		if dead[row] == 0 && !w.unchanged[row] {
-			_, err = to.Add(ctx, uint16(leaf), w.now.entry(row), liveEntry, 0)
+			w.now.add(row)
+		}
+		if x.repeats != nil && dead[row] == 0 && !anyNull(w.now.nullable, row) {
+			err = x.repeats.add(ctx, worker, w.now.values.At(row))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return w.adder.Add(ctx, to, w.now.entries, liveEntry, uint16(leaf))
 }
 
 func emitEntries(records []spill.Record, emit emitter) {
 	entries, flags := column.New(column.Pool, arrow.BinaryTypes.Binary, len(records)), column.New(column.Pool, rowgroup.Tombstone.Arrow, len(records))
-	entries.Reserve(len(records) * (len(records[0].Key()) + 2))
-	dead := 0
+	size, dead := 0, 0
+	for _, r := range records {
+		size += len(r.Key())
+	}
+	entries.Reserve(size)
+	data := entries.Data[:0]
 	for i, r := range records {
-		entries.Put(i, r.Key())
-		flags.Data[i] = byte(r.Ordinal())
-		dead += int(r.Ordinal())
+		data = column.AppendTiny(data, r.Key())
+		entries.Offsets[i+1], flags.Data[i] = int32(len(data)), byte(r.Ordinal())
+		dead += int(flags.Data[i])
 	}
 	arrays := []arrow.Array{entries.Finish(), flags.Finish()}
 	defer column.Release(arrays)
 	emit(arrays[:1+min(dead, 1)], dead)
-}
-
-// A repeatWatch looks for equal values in batches of sorted entries, which may come in any order and at once.
-type repeatWatch struct {
-	mu    sync.Mutex
-	found bool
-	// edges holds hashes of the first and last value of each batch.
-	edges map[uint64]bool
-}
-
-func (w *repeatWatch) watch(leaf int, records []spill.Record) {
-	var first, last []byte
-	found := false
-	for _, r := range records {
-		if v, _, hasNull := rowgroup.Entry(r.Key()).Parts(); !hasNull && r.Ordinal() == liveEntry {
-			if found, last = found || bytes.Equal(v, last), v; first == nil {
-				first = v
-			}
-		}
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.found = w.found || found; first != nil {
-		a, b := xxhash.Sum64(first)+uint64(leaf), xxhash.Sum64(last)+uint64(leaf)
-		w.found = w.found || w.edges[a] || w.edges[b]
-		w.edges[a], w.edges[b] = true, true
-	}
 }
 
 // indexAll gives some leaves the indexes that they lack. If the transaction does not commit them, its end frees their runs.

@@ -60,7 +60,7 @@ func (r *leafReader) rowKeys(ctx context.Context, wanted spans) (_ *value.Keys, 
 		entries := column.Of(arrays[0])
 		entries.Data = slices.Clone(entries.Data[:entries.Offsets[rows]])
 		for row := range rows {
-			_, key, _ := rowgroup.Entry(entries.Bytes(row)).Parts()
+			_, key := rowgroup.Entry(entries.Bytes(row)).Parts()
 			found = append(found, key)
 		}
 		if size += len(entries.Data); len(found) > mostFoundRows || size > mostFoundBytes {

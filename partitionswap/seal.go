@@ -20,10 +20,17 @@ import (
 func (h *Hidden) Seal(ctx context.Context) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.seal(ctx)
+	return h.seal(ctx, false)
 }
 
-func (h *Hidden) seal(ctx context.Context) error {
+// TrySeal is Seal for a caller that can settle contested rows. It gives up with ErrContested as soon as there may be one.
+func (h *Hidden) TrySeal(ctx context.Context) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.seal(ctx, true)
+}
+
+func (h *Hidden) seal(ctx context.Context, giveUp bool) error {
 	if err := h.complete(); err != nil || h.sealed {
 		return err
 	}
@@ -51,7 +58,7 @@ func (h *Hidden) seal(ctx context.Context) error {
 	for _, index := range h.Table().Indexes() {
 		l, err := h.tx.store.newLayer(h.entry, index.ID)
 		l.logged, h.indexes = logged, append(h.indexes, l)
-		if indexings[index.ID] = (&indexing{index: index, added: c.added, replaced: before.only(replacing), layer: l}); err == nil && len(added) > 0 {
+		if indexings[index.ID] = (&indexing{index: index, added: c.added, replaced: before.only(replacing), removes: h.removal != nil, layer: l, giveUp: giveUp}); err == nil && len(added) > 0 {
 			err = indexings[index.ID].run(ctx)
 		}
 		if err != nil {

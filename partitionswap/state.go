@@ -86,6 +86,7 @@ func (st state) eachBatch(out *pipeline.Output, q chunkRequest, use batchUser) e
 			})
 		}
 		if err != nil {
+			_ = out.Join() // The caller may free what the workers use.
 			return err
 		}
 	}

@@ -3,9 +3,7 @@ package partitionswap
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
-	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -31,7 +29,7 @@ type change struct {
 	leaves []int
 	added  state
 	// loses reports whether a unique key may lose a value. distinct, if set, reports
-	// whether the new rows of each leaf are known to differ in an index.
+	// whether the new rows are known to differ in an index.
 	loses, distinct func(key *table.Access) bool
 	// unchecked leaves foreign keys alone.
 	unchecked bool
@@ -72,11 +70,11 @@ func (c change) verifyUnique(ctx context.Context, key *table.Access) error {
 	}
 	// A piece of the sort reads at least a row group of each leaf that it is looked up in.
 	const pieceRows = 16 << 10
-	added := c.added
-	if key.Spans && added.rows()/pieceRows*int64(len(older))*rowgroup.MaxRows > 4*c.after.rows() {
-		added, older = c.after, nil
-	} else if !key.Spans && c.distinct != nil && c.distinct(key) {
+	added, distinct := c.added, c.distinct != nil && c.distinct(key)
+	if distinct && (len(older) == 0 || !key.Spans) {
 		added = added.only(older)
+	} else if key.Spans && added.rows()/pieceRows*int64(len(older))*rowgroup.MaxRows > 4*c.after.rows() {
+		added, older = c.after, nil
 	}
 	unique := c.after.only(older).uniqueKey(key)
 	bad, err := added.firstBad(ctx, unique, true, func(ctx context.Context, group int, values value.Keys, records []spill.Record) (int, error) {
@@ -205,47 +203,6 @@ func (st state) firstBad(ctx context.Context, c *Constraint, distinct bool, isBa
 		return nil, err
 	}
 	return st.describe(ctx, c, bad)
-}
-
-func (st state) sortValues(out *pipeline.Output, c *Constraint, all bool, s *spill.Sorter) error {
-	values, seen := make([]*Values, out.Workers()), make([]recent, out.Workers())
-	return st.eachBatch(out, chunkRequest{fields: st.fields(c.Columns)}, func(ctx context.Context, worker, leaf int, arrays []arrow.Array) error {
-		if values[worker] == nil {
-			if values[worker] = c.NewValues(); !all {
-				seen[worker] = newRecent(st.rows())
-			}
-		}
-		values[worker].Reset(arrays)
-		var previous []byte
-		for row := range arrays[0].Len() {
-			encoded, group, counts := values[worker].At(row)
-			if !counts || !all && (previous != nil && bytes.Equal(encoded, previous) || seen[worker].repeats(encoded)) {
-				continue
-			}
-			previous = encoded
-			if _, err := s.Writer(worker).Add(ctx, uint16(group), encoded, uint64(leaf), 0); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// recent remembers some short values, so that most references to a small parent need not be sorted.
-type recent []uint64
-
-func newRecent(rows int64) recent { return make(recent, 2<<min(bits.Len64(uint64(rows/16)), 18)) }
-
-func (r recent) repeats(encoded []byte) bool {
-	if len(encoded) > 8 || cap(encoded) < 8 {
-		return false
-	}
-	// No value is the start of another, so padding keeps them apart.
-	word := binary.BigEndian.Uint64(encoded[:8]) &^ (^uint64(0) >> (8 * len(encoded)))
-	slot := &r[word*0x9e3779b97f4a7c15>>(65-bits.Len(uint(len(r))))]
-	was := *slot
-	*slot = word
-	return was == word && word != 0
 }
 
 // describe returns the error of the first row that has a value.

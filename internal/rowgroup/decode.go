@@ -88,6 +88,8 @@ func (s Section) Decode(mem memory.Allocator, id uint32, t arrow.DataType, from,
 		d.dictionary()
 	case (encoding == compressed || encoding == symbolCoded) && d.out.Width == 0:
 		d.compressed(encoding)
+	case encoding == frontCoded && d.out.Width == 0:
+		d.frontCoded()
 	default:
 		return nil, ErrDamaged
 	}

@@ -19,6 +19,8 @@ const (
 	compressed
 	// symbolCoded is the same with symbols in place of lz.
 	symbolCoded
+	// frontCoded is appendInts of how many bytes each string shares with the one before, appendInts of how many follow, and those bytes.
+	frontCoded
 
 	withNulls = 0x80
 )
@@ -30,6 +32,8 @@ type encoder struct {
 	codes   []int16
 	present column.Bits
 	words   simd.Words
+	// inOrder is set if strings come sorted.
+	inOrder bool
 	// coders is by column id.
 	coders map[uint32]*textCoder
 }
@@ -53,6 +57,10 @@ func (e *encoder) appendColumn(dst []byte, id uint32, v *column.View) []byte {
 	}
 	if v.Width > 0 {
 		return e.appendPacked(dst, v)
+	}
+	if e.inOrder {
+		dst[start] |= frontCoded
+		return e.appendFrontCoded(dst, v)
 	}
 	codes := column.Resize(&e.codes, v.Len)
 	if words := e.words.Number(codes, v, v.Len/4+1); words != nil {

@@ -39,7 +39,7 @@ type Encoder struct {
 // NewEncoder returns an Encoder for the shape.
 func (s *Shape) NewEncoder() *Encoder {
 	e := &Encoder{shape: s, keys: s.NewKeyEncoder()}
-	e.coders = map[uint32]*textCoder{}
+	e.coders, e.inOrder = map[uint32]*textCoder{}, s.verbatim
 	for _, i := range s.key {
 		e.keyIDs = append(e.keyIDs, s.Fields[i].ID)
 	}

@@ -3,6 +3,7 @@ package rowgroup
 import (
 	"encoding/binary"
 
+	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/table/value"
 )
 
@@ -12,28 +13,34 @@ var IndexShape = func() *Shape {
 	return &Shape{Fields: fields, Key: fields, key: []int{0}, verbatim: true}
 }()
 
-// An Entry of an index is a row's encoded value, then its encoded key, and then 2
-// bytes: twice the size of the value, plus 1 if there is a NULL in it.
+// An Entry of an index is a row's encoded value, its encoded key, and the size of
+// the value. That is one byte, or else two and the byte longEntry.
 type Entry []byte
 
+const longEntry = 255
+
 // AppendEntry appends an Entry.
-func AppendEntry(dst, value, rowKey []byte, hasNull bool) []byte {
-	trailer := 2 * uint16(len(value))
-	if hasNull {
-		trailer++
+func AppendEntry(dst, value, rowKey []byte) []byte {
+	dst = column.AppendTiny(column.AppendTiny(dst, value), rowKey)
+	if len(value) < longEntry {
+		return append(dst, byte(len(value)))
 	}
-	return binary.LittleEndian.AppendUint16(append(append(dst, value...), rowKey...), trailer)
+	return append(binary.LittleEndian.AppendUint16(dst, uint16(len(value))), longEntry)
 }
 
-// Parts returns what the entry was made from. A damaged one has no value and no key.
-func (e Entry) Parts() (value, rowKey []byte, hasNull bool) {
-	end := len(e) - 2
-	if end < 0 {
-		return nil, nil, false
+// Parts returns the value and the key. A damaged entry has neither.
+func (e Entry) Parts() (value, rowKey []byte) {
+	end := len(e) - 1
+	if end < 2 {
+		return nil, nil
 	}
-	trailer := int(binary.LittleEndian.Uint16(e[end:]))
-	if trailer/2 > end {
-		return nil, nil, false
+	size := int(e[end])
+	if size == longEntry {
+		end -= 2
+		size = int(binary.LittleEndian.Uint16(e[end:]))
 	}
-	return e[:trailer/2], e[trailer/2 : end], trailer%2 == 1
+	if size > end {
+		return nil, nil
+	}
+	return e[:size], e[size:end]
 }
