@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/pipeline"
 )
 
 // These roles read lineitem. Their arguments are the size of the cache and the number of rows.
@@ -38,11 +39,12 @@ func (c child) checkScan(sum int64) error {
 	return nil
 }
 
+// scan reuses the memory of each batch, as Pebble's iterator does that of each row.
 func (c child) scan(ctx context.Context) error {
 	c.options.CacheSize = c.number(0)
 	return c.withDB(func(db *directload.DB) error {
 		var sum int64
-		for batch, err := range db.Scan(ctx, "t", directload.Query{}) {
+		for batch, err := range db.Scan(ctx, "t", directload.Query{Allocator: pipeline.Pool}) {
 			if err != nil {
 				return err
 			}

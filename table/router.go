@@ -118,14 +118,15 @@ func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
 	}
 	arrays := make([]arrow.Array, len(t.def.Columns))
 	for i, c := range t.key {
-		// A value that only a wider or finer type can hold is no fault: there is just no such row.
 		typ := t.def.Columns[c].Type
-		wide, err := typ.Widest().Array(values[i])
-		if err != nil || typ.Rounds(values[i]) {
+		var err error
+		if arrays[c], err = typ.Array(values[i]); err != nil {
+			// A value that only a wider or finer type can hold is no fault: there is just no such row.
+			_, err = typ.Widest().Array(values[i])
 			return NoLeaf, err
 		}
-		if arrays[c], _, err = typ.Cast(memory.DefaultAllocator, wide, value.Options{}); err != nil || arrays[c].IsNull(0) {
-			return NoLeaf, err
+		if typ.Rounds(values[i]) || arrays[c].IsNull(0) {
+			return NoLeaf, nil
 		}
 	}
 	return int(t.NewRouter().Route(memory.DefaultAllocator, arrays, 1)[0]), nil

@@ -27,16 +27,21 @@ type Builder struct {
 // New starts an array of n values of a flat type. For strings and binaries,
 // Reserve or Put makes room in Data.
 func New(mem memory.Allocator, t arrow.DataType, n int) *Builder {
-	b := &Builder{Len: n, Width: Width(t), dataType: t, mem: mem}
-	if b.Width > 0 {
-		b.data = Allocate(mem, n*b.Width)
+	// This much is inlined, so that the Builder can lie on the caller's stack.
+	b := &Builder{Len: n, dataType: t, mem: mem}
+	b.start()
+	return b
+}
+
+func (b *Builder) start() {
+	if b.Width = Width(b.dataType); b.Width > 0 {
+		b.data = Allocate(b.mem, b.Len*b.Width)
 		b.Data = b.data.Bytes()
-		return b
+		return
 	}
-	b.offsets = Allocate(mem, 4*(n+1))
+	b.offsets = Allocate(b.mem, 4*(b.Len+1))
 	b.Offsets = As[int32](b.offsets.Bytes())
 	b.Offsets[0] = 0
-	return b
 }
 
 // Reserve makes Data hold at least size bytes and the Slack, keeping its contents.
@@ -121,10 +126,10 @@ func (b *Builder) PutInt64s(wide []int64) {
 // Finish returns the array, which the caller releases.
 func (b *Builder) Finish() arrow.Array {
 	defer b.Discard()
-	buffers := []*memory.Buffer{b.validity, b.data}
+	buffers := append(make([]*memory.Buffer, 0, 3), b.validity, b.data)
 	if b.Width == 0 {
 		b.Reserve(0)
-		buffers = []*memory.Buffer{b.validity, b.offsets, b.data}
+		buffers = append(buffers[:1], b.offsets, b.data)
 	}
 	data := array.NewData(b.dataType, b.Len, buffers, nil, b.nulls, 0)
 	defer data.Release()

@@ -73,7 +73,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Decode returns the rows of a column from one index up to another.
 func (s Section) Decode(mem memory.Allocator, id uint32, t arrow.DataType, from, to int) (arrow.Array, error) {
-	d := decoder{reader: reader{rest: s.column(id)}, rows: s.Rows, from: from, out: column.New(mem, t, to-from), scratch: scratches.Get().(*scratch)}
+	d := decoder{reader: reader{rest: s.column(id)}, rows: s.Rows, from: from, out: *column.New(mem, t, to-from), scratch: scratches.Get().(*scratch)}
 	defer scratches.Put(d.scratch)
 	defer d.out.Discard()
 
@@ -110,7 +110,7 @@ type decoder struct {
 	rows, from int
 	present    []byte
 	scratch    *scratch
-	out        *column.Builder
+	out        column.Builder
 }
 
 func (d *decoder) packed() {
@@ -156,7 +156,7 @@ func (d *decoder) dictionary() {
 	}
 	codes := column.Resize(&d.scratch.numbers, d.out.Len)
 	unpack(d.ints(d.rows), codes, d.from)
-	d.require(column.LookUp(d.out, 0, text, offsets, codes, mostBytes))
+	d.require(column.LookUp(&d.out, 0, text, offsets, codes, mostBytes))
 }
 
 // sum returns more than mostBytes if any length is out of range.
