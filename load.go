@@ -20,6 +20,9 @@ import (
 // LoadOptions describe a load. The zero value, or nil, adds rows to any
 // partition and fails on the first bad one.
 type LoadOptions struct {
+	// Create makes the table, under the load's name, with the swap: it appears with its rows
+	// or not at all. If there is a table of that name, the error is loaderr.TableExists.
+	Create *table.Definition
 	// Partitions limits the load to these partitions or subpartitions. No other
 	// is locked, read or written, and a row that belongs elsewhere is a bad row.
 	Partitions []string
@@ -76,8 +79,8 @@ func (o *LoadOptions) check() error {
 		return loaderr.New(loaderr.BadArgument, "The most errors, the fewest rows and the time to keep previous rows cannot be negative")
 	case o.MaxShrink != nil && !(*o.MaxShrink >= 0 && *o.MaxShrink <= 1):
 		return loaderr.New(loaderr.BadArgument, "The most that a load may shrink is a share from 0 to 1, not %v", *o.MaxShrink)
-	case o.Tx != nil && (o.Label != "" || o.KeepPrevious > 0 || o.Fold):
-		return loaderr.New(loaderr.NotSupported, "A label, keeping previous rows and folding are not supported inside a transaction")
+	case o.Tx != nil && (o.Create != nil || o.Label != "" || o.KeepPrevious > 0 || o.Fold):
+		return loaderr.New(loaderr.NotSupported, "Creating the table, a label, keeping previous rows and folding are not supported inside a transaction")
 	}
 	return nil
 }
@@ -94,8 +97,9 @@ type Result struct {
 }
 
 // Load adds the rows of an input to a table, and publishes them with one swap.
-// After a nil error they are all visible and survive a crash; after any other,
-// the table is as it was. It waits for other writers of its partitions until ctx ends.
+// After a nil error they are all visible and survive a crash; after any other
+// but loaderr.OutcomeUnknown, the table is as it was.
+// It waits for other writers of its partitions until ctx ends.
 func (db *DB) Load(ctx context.Context, name string, input Input, options *LoadOptions) (Result, error) {
 	l, err := db.startLoad(ctx, name, options)
 	if err != nil {
@@ -144,6 +148,10 @@ func (db *DB) startLoad(ctx context.Context, name string, options *LoadOptions) 
 	}
 	if o.Tx != nil {
 		l.hidden, err = o.Tx.Begin(l.ctx, fullName, o.Partitions...)
+	} else if o.Create != nil {
+		def := *o.Create
+		def.Name = name
+		l.hidden, err = db.store.BeginNew(l.ctx, db.database, def, o.Partitions...)
 	} else {
 		l.hidden, err = db.store.Begin(l.ctx, fullName, o.Partitions...)
 	}

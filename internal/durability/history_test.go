@@ -86,6 +86,7 @@ var history = []step{
 	statement("create a child", "CREATE TABLE child (id INT PRIMARY KEY, parent INT, code INT UNIQUE, FOREIGN KEY (parent) REFERENCES t (id), CHECK (code >= 0))"),
 	statement("load a child", "INSERT INTO child SELECT id, id, id FROM t"),
 	statement("contested load", "REPLACE INTO child SELECT id + 10000, id, id - id % 40 FROM t WHERE id < 2500"),
+	statement("create with rows", "CREATE TABLE copy (serial INT AUTO_INCREMENT UNIQUE) AUTO_INCREMENT = 5 AS SELECT id AS serial, note FROM t WHERE id > 0"),
 	statement("drop an index", "DROP INDEX by_kind ON t"),
 	statement("large logged load", "REPLACE /*+ no_direct */ INTO x SELECT id, kind, REPEAT(note, 2500) FROM t WHERE id < 1000"),
 	statement("drop", "DROP TABLE x"),

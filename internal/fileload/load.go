@@ -116,34 +116,41 @@ func (l *load) checkAgainst(t *table.Table) error {
 	return nil
 }
 
-// attempt loads the files once. If it creates the table, it drops it again unless the rows are published.
+// attempt loads the files once.
 func (l *load) attempt(ctx context.Context, db *directload.DB) (err error) {
 	l.report, l.emptyFiles = Report{Created: l.draft != nil, Files: len(l.inputs.objects), Notes: slices.Clone(l.widened)}, 0
-	if l.draft != nil {
-		def, notes, defineErr := l.define()
-		if defineErr != nil {
-			return defineErr
-		}
-		if err := db.CreateTable(def); err != nil {
+	if l.draft == nil {
+		if l.report.Table, err = db.Table(l.name); err != nil {
 			return err
 		}
-		l.report.Notes = append(l.report.Notes, notes...)
-		defer func() {
-			if err != nil {
-				err = errors.Join(err, db.DropTable(context.WithoutCancel(ctx), l.name))
-			}
-		}()
+		return l.loadRows(ctx, db, l.report.Table, nil)
 	}
-	if l.report.Table, err = db.Table(l.name); err != nil {
+	def, notes, err := l.define()
+	if err != nil {
 		return err
 	}
-	return l.loadRows(ctx, db, l.report.Table)
+	def.Mode, l.report.Notes = l.Database.Mode, append(l.report.Notes, notes...)
+	if l.report.Table, err = table.New(def); err != nil {
+		return err
+	}
+	if err = l.loadRows(ctx, db, l.report.Table, &def); !errors.Is(err, loaderr.TableExists) {
+		return err
+	}
+	// Another load has created the table meanwhile, and this one has read nothing yet.
+	t, err := db.Table(l.name)
+	if err == nil {
+		err = l.checkAgainst(t)
+	}
+	if l.draft, l.widened = nil, nil; err != nil {
+		return err
+	}
+	return l.attempt(ctx, db)
 }
 
 // errDryRun keeps a load from being published.
 var errDryRun = errors.New("the load was a dry run")
 
-func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) (err error) {
+func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table, create *table.Definition) (err error) {
 	const rejectsShown = 5
 	file, err := rejects.Create(ctx, l.Rejects, t)
 	if err != nil {
@@ -156,6 +163,7 @@ func (l *load) loadRows(ctx context.Context, db *directload.DB, t *table.Table) 
 		}
 	}()
 	options := l.Load
+	options.Create = create
 	options.Rejects = func(bad *loaderr.Error) error {
 		if l.callsForAnother(t, bad) {
 			return bad
@@ -266,7 +274,10 @@ func (l *load) countPartitions(t *table.Table, before *directload.DB, after *dir
 		if len(t.Leaves()) == 1 {
 			names = nil
 		}
-		if p.Before, err = before.Count(l.name, names...); err == nil {
+		if l.draft == nil {
+			p.Before, err = before.Count(l.name, names...)
+		}
+		if err == nil {
 			p.After, err = after.Count(l.name, names...)
 		}
 		l.report.Partitions = append(l.report.Partitions, p)

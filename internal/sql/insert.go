@@ -47,19 +47,19 @@ func (x *execution) insert(statement *syntax.Insert) error {
 			rows.close()
 		}
 	}()
-	return x.insertQuery(into, columns, func() (_ *selection, err error) {
+	return x.insertQuery(into, nil, columns, func() (_ *selection, err error) {
 		rows, err = x.selectRows(statement.Select)
 		return rows, err
 	})
 }
 
-// insertQuery loads the rows of a query into the named columns, by position.
-func (x *execution) insertQuery(into target, columns []string, plan func() (*selection, error)) error {
+// insertQuery loads the rows of a query into the named columns, by position. If create is set, the load makes the table.
+func (x *execution) insertQuery(into target, create *table.Definition, columns []string, plan func() (*selection, error)) error {
 	options, err := x.bulkOptions(into)
 	if err != nil {
 		return err
 	}
-	options.Notes = x.labels(into, "direct load insert", "", len(columns), 0)
+	options.Create, options.Notes = create, x.labels(into, "direct load insert", "", len(columns), 0)
 	stats, err := x.bulkLoad(into, func(t *table.Table, spelling value.Options) *pipeline.Pipeline {
 		rows, err := plan()
 		if err == nil && len(rows.Columns()) != len(columns) {

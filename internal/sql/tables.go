@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -35,16 +34,18 @@ func (x *execution) createTable(statement *syntax.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	t, err := store.CreateTable(x.ctx, d, def)
-	if err != nil || rows == nil {
+	if rows == nil {
+		_, err = store.CreateTable(x.ctx, d, def)
 		return x.excuse(statement.IfNotExists, loaderr.TableExists, err)
 	}
-	name := d.Table(def.Name)
-	into := target{name: name, table: t, replace: statement.Replace, ignore: statement.Ignore, standsAlone: true}
-	if err := x.insertQuery(into, namesOf(rows.Columns()), func() (*selection, error) { return rows, nil }); err != nil {
-		return errors.Join(err, store.DropTables(context.WithoutCancel(x.ctx), name))
+	into := target{name: d.Table(def.Name), replace: statement.Replace, ignore: statement.Ignore, standsAlone: true}
+	if into.table, err = table.New(def); err != nil {
+		return err
 	}
-	return nil
+	if err = x.insertQuery(into, &def, namesOf(rows.Columns()), func() (*selection, error) { return rows, nil }); err != nil {
+		x.outcome = Outcome{}
+	}
+	return x.excuse(statement.IfNotExists, loaderr.TableExists, err)
 }
 
 func namesOf(columns []table.Column) []string {
