@@ -44,6 +44,7 @@ func init() { gob.Register(&Reading{}) }
 
 // loadOrSpread is DB.Load, or the request's Spread.
 func (l *load) loadOrSpread(ctx context.Context, db *directload.DB, options *directload.LoadOptions) (directload.Result, error) {
+	options.KeepZeroID = true // A 0 in a plain file is a value, so an export loads back unchanged.
 	r := &Reading{
 		Format: l.inputs.format, Compression: l.Compression, Rules: l.Rules, Layout: l.Layout, SkipsNone: l.Layout.Skip != nil && *l.Layout.Skip == 0,
 		Encoding: l.Encoding, Spelling: l.Spelling, Types: l.Types, Creates: l.draft != nil, Surveyed: l.surveyed, load: l,

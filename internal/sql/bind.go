@@ -66,6 +66,10 @@ func (b *binder) replace(n *expr.Node) (*expr.Node, error) {
 		return nil, loaderr.New(loaderr.Syntax, "Syntax error: %s cannot be part of an expression", n.Op)
 	case syntax.OpRow:
 		return nil, syntax.NotSupported("A row of values in an expression")
+	case "LAST_INSERT_ID":
+		if len(n.Args) > 0 {
+			return nil, syntax.NotSupported("LAST_INSERT_ID with an argument")
+		}
 	case "ROWNUM":
 		return nil, syntax.NotSupported("ROWNUM, other than as the limit of a plain query (use FETCH FIRST n ROWS ONLY),")
 	}

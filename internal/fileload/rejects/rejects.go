@@ -132,8 +132,14 @@ func (f *File) Write(bad *loaderr.Error, fromJSON bool) error {
 	reason := *bad
 	reason.File, reason.Line = "", 0
 	marks := []loaderr.Field{{Text: bad.File}, {Text: strconv.FormatInt(bad.Line, 10)}, {Text: reason.Error()}, unread}
-	line := f.out.AvailableBuffer()
-	for i, field := range append(marks, f.arrange(row, bad.File)...) {
+	line, fields := f.out.AvailableBuffer(), f.arrange(row, bad.File)
+	for _, i := range f.table.Numbered() {
+		// Such a column would refuse the id that it gave, when the row is loaded again.
+		if identity := f.table.Columns()[i].Identity; identity != nil && identity.Always && bad.Code != loaderr.IDGiven {
+			fields[i] = loaderr.Field{Null: true}
+		}
+	}
+	for i, field := range append(marks, fields...) {
 		if i > 0 {
 			line = append(line, ',')
 		}
