@@ -3,6 +3,7 @@ package partitionswap
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -12,6 +13,11 @@ import (
 )
 
 const mostGroupsAhead = 16
+
+// groupsAhead counts those of all scans. Many scans keep the cores busy without them, and would fill the memory.
+var groupsAhead atomic.Int64
+
+func roomAhead() bool { return groupsAhead.Load() < 2*mostGroupsAhead }
 
 // A readAhead decodes the next groups of a loaded run on other cores. It starts
 // slowly, so that a reader who wants a few rows pays for no more.
@@ -34,6 +40,7 @@ func (a *readAhead) read(r *leafReader, source run, q chunkRequest) (c chunk, er
 	} else {
 		c, err = a.chunks[0]()
 		a.chunks = slices.Delete(a.chunks, 0, 1)
+		groupsAhead.Add(-1)
 	}
 	size := 0
 	for _, v := range column.OfAll(c.arrays) {
@@ -42,7 +49,7 @@ func (a *readAhead) read(r *leafReader, source run, q chunkRequest) (c chunk, er
 	if a.streak++; size > 2*rowgroup.MaxBytes {
 		a.streak = 0
 	}
-	if wanted := min(a.streak/2, 4*r.workers, mostGroupsAhead); a.next != nil && 2*len(a.chunks) < wanted {
+	if wanted := min(a.streak/2, 4*r.workers, mostGroupsAhead); a.next != nil && 2*len(a.chunks) < wanted && roomAhead() {
 		// A failure here is met again, in its turn, by a plain read.
 		_ = r.use(func(db *pebble.DB) error {
 			return r.iterate(db, rowgroup.GroupKeys, source, func(iter *pebble.Iterator) error {
@@ -66,6 +73,7 @@ func (a *readAhead) start(r *leafReader, source run, q chunkRequest, groups *peb
 			return c, err
 		})
 		a.chunks = append(a.chunks, read)
+		groupsAhead.Add(1)
 		go read() //nolint:errcheck // The reader gets the outcome from its own call.
 	}
 }
@@ -75,5 +83,6 @@ func (a *readAhead) stop() {
 	for _, read := range a.chunks {
 		c, _ := read()
 		c.release()
+		groupsAhead.Add(-1)
 	}
 }

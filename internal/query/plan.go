@@ -27,6 +27,8 @@ type Settings struct {
 	Now     time.Time
 	// Area takes what does not fit in memory. Without one nothing spills.
 	Area *spill.Area
+	// Share, if set, bounds the bytes that one step keeps outside the Area. It may change as the query runs.
+	Share func() int64
 	// Allocator makes the arrays; by default they are pooled.
 	Allocator memory.Allocator
 }
@@ -36,7 +38,11 @@ func (s *Settings) allowance() int {
 	if s.Area == nil {
 		return math.MaxInt
 	}
-	return int(min(s.Area.Usage().Size/4, 64<<20))
+	most := min(s.Area.Usage().Size/4, 64<<20)
+	if s.Share != nil {
+		most = min(most, s.Share())
+	}
+	return int(most)
 }
 
 // A Plan is a statement that has been checked against its source.

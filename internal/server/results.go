@@ -57,7 +57,7 @@ func warnings(outcome sql.Outcome) uint16 { return uint16(min(outcome.Warnings, 
 
 func (c *conn) sendOK(outcome sql.Outcome, status uint16) error {
 	p := mysql.AppendLengthEncodedInteger(c.packet(mysql.OK_HEADER), uint64(outcome.Rows))
-	p = mysql.AppendLengthEncodedInteger(p, 0)
+	p = mysql.AppendLengthEncodedInteger(p, outcome.InsertID)
 	p = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(p, c.status(status)), warnings(outcome))
 	if outcome.Info != "" {
 		p = appendCounted(p, []byte(outcome.Info))

@@ -130,6 +130,25 @@ func TestParametersStayValues(t *testing.T) {
 	connect(s, "interpolateParams=true", "sql_mode='NO_BACKSLASH_ESCAPES'").expect("SELECT ?", awkward, awkward)
 }
 
+func TestWhatDriversAskOfASession(t *testing.T) {
+	c := connect(servertest.Start(t))
+	c.run("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v INT) AUTO_INCREMENT = 300", "SET character_set_results = NULL", "SET sql_select_limit = 1")
+	result, err := c.conn.ExecContext(t.Context(), "INSERT INTO t (v) VALUES (1), (2)")
+	testkit.Check(t, err)
+	if id, err := result.LastInsertId(); id != 300 {
+		t.Errorf("the insert id is %d (%v)", id, err)
+	}
+	c.expect("SELECT v FROM t", "1")
+	c.expect("SELECT v FROM t LIMIT 5", "1\n2")
+	c.run("SET sql_select_limit = DEFAULT")
+	c.expect("SELECT v FROM t", "1\n2")
+	c.expect("select @@version_comment limit 1", "directload")
+	c.expect("SELECT @@session.auto_increment_increment, @@tx_isolation, @@session.tx_read_only, @@max_allowed_packet, @@max_connections", "1\tREAD-COMMITTED\t0\t67108864\t20")
+	c.expect("SHOW STATUS LIKE 'threads%'", "Threads_connected\t1")
+	c.expect("SHOW TRIGGERS", "")
+	refused(t, c.try("select $$"), loaderr.Syntax, "")
+}
+
 func TestSeveralStatementsInOneQuery(t *testing.T) {
 	c := connect(servertest.Start(t), "multiStatements=true")
 	rows, err := c.conn.QueryContext(t.Context(), "CREATE TABLE t (v TEXT); INSERT INTO t VALUES (';'); "+loadLocal(t, "t", strings.NewReader("x\n"))+"; SELECT * FROM t;; SELECT 2; -- end")
@@ -228,7 +247,7 @@ func TestLockTablesKeepsOtherWritersWaiting(t *testing.T) {
 	id := other.id()
 	owner.run("CREATE TABLE t (id INT) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10), PARTITION p1 VALUES LESS THAN (20))", "CREATE TABLE u (id INT)", "LOCK TABLES t WRITE")
 	wait := other.start("INSERT INTO t PARTITION (p1) SELECT 10")
-	reader.awaitState(id, "waiting for a lock")
+	reader.awaitState(id, "waiting")
 	owner.run("TRUNCATE TABLE t", "INSERT INTO t VALUES (1)", loadLocal(t, "t", strings.NewReader("2\n")), "OPTIMIZE TABLE t", "COMMIT")
 	reader.expect("SELECT SUM(id) FROM t", "3")
 	owner.run("UNLOCK TABLES")
@@ -238,7 +257,7 @@ func TestLockTablesKeepsOtherWritersWaiting(t *testing.T) {
 	reader.run("LOCK TABLES t READ LOCAL", "UNLOCK TABLES")
 	other.run("BEGIN", "INSERT INTO u VALUES (1)")
 	wait = other.start("INSERT INTO t SELECT 4")
-	reader.awaitState(id, "waiting for a lock")
+	reader.awaitState(id, "waiting")
 	refused(t, owner.try("INSERT INTO u VALUES (2)"), loaderr.Deadlock, "")
 	owner.run("BEGIN")
 	testkit.Check(t, wait())

@@ -156,7 +156,7 @@ func (x *execution) processRows(longestInfo int) (rows []row) {
 	states := map[string]string{}
 	for _, j := range x.engine.reader().Jobs() {
 		if j.State == directload.Waiting {
-			states[j.Options.Notes[labelSession]] = "waiting for a lock"
+			states[j.Options.Notes[labelSession]] = "waiting"
 		} else if j.Ended.IsZero() {
 			states[j.Options.Notes[labelSession]] = string(j.State)
 		}

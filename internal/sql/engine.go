@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sync/semaphore"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/directload/directload"
@@ -46,6 +47,9 @@ type Engine struct {
 	log         *slog.Logger
 	sessions    atomic.Int64
 	connections connectionList
+	// running counts statements, and turns is set with stored.
+	running atomic.Int64
+	turns   *semaphore.Weighted
 
 	opening sync.Mutex
 	// Until there is a directory, stored is nil and readers get empty, which is held in memory.
@@ -103,6 +107,7 @@ func (e *Engine) writer() (*directload.DB, error) {
 		if err != nil {
 			return nil, err
 		}
+		e.turns = loadTurns(db)
 		e.stored.Store(db)
 		e.resized(db)
 	}

@@ -52,14 +52,26 @@ func (t described) name() value.Datum { return datum(t.Table.Name()) }
 
 const tableNameColumns = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME "
 
-var tablesColumns = viewColumns(tableNameColumns + "TABLE_TYPE TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH# AUTO_INCREMENT+ TABLE_COMMENT")
+var tablesColumns = viewColumns(tableNameColumns + "TABLE_TYPE ENGINE TABLE_ROWS# AVG_ROW_LENGTH# DATA_LENGTH# AUTO_INCREMENT+ TABLE_COMMENT")
 
 func (t described) tableRows() []row {
+	return []row{append(append(row{t.name(), datum(baseTable), datum(engineName)}, t.totals()...), t.nextID(), datum(t.Table.Definition().Comment))}
+}
+
+func (t described) totals() row {
 	var total partitionswap.LeafInfo
 	for _, leaf := range t.Leaves {
 		total.Rows, total.Bytes = total.Rows+leaf.Rows, total.Bytes+leaf.Bytes
 	}
-	return []row{append(append(row{t.name(), datum(baseTable)}, sizes(total)...), t.nextID(), datum(t.Table.Definition().Comment))}
+	return sizes(total)
+}
+
+func (x *execution) schemaRows(*partitionswap.Snapshot) ([]row, error) {
+	databases, err := x.listDatabases()
+	for i, name := range databases.rows {
+		databases.rows[i] = append(row{datum(catalogName)}, name...)
+	}
+	return databases.rows, err
 }
 
 // nextID is NULL for a table without an AUTO_INCREMENT column.
@@ -70,19 +82,19 @@ func (t described) nextID() value.Datum {
 	return value.Null
 }
 
-const baseTable = "BASE TABLE"
+const baseTable, engineName = "BASE TABLE", "directload"
 
 func sizes(leaf partitionswap.LeafInfo) row {
 	return row{value.Of(leaf.Rows), value.Of(leaf.Bytes / max(leaf.Rows, 1)), value.Of(leaf.Bytes)}
 }
 
 var columnsColumns = viewColumns(tableNameColumns +
-	"COLUMN_NAME ORDINAL_POSITION# COLUMN_DEFAULT IS_NULLABLE DATA_TYPE COLLATION_NAME COLUMN_TYPE COLUMN_KEY EXTRA COLUMN_COMMENT")
+	"COLUMN_NAME ORDINAL_POSITION# COLUMN_DEFAULT IS_NULLABLE DATA_TYPE COLLATION_NAME COLUMN_TYPE COLUMN_KEY EXTRA COLUMN_COMMENT GENERATION_EXPRESSION")
 
 func (t described) columnRows() (rows []row) {
 	for i, c := range t.x.describe(t.Table.Columns(), keyMarks(t.Table)) {
 		dataType, _, _ := strings.Cut(strings.TrimSuffix(c.typ.String(), " unsigned"), "(")
-		rows = append(rows, row{t.name(), c.name, value.Of(i + 1), c.byDefault, c.nullable, datum(dataType), c.collation, c.typ, c.key, c.extra, c.comment})
+		rows = append(rows, row{t.name(), c.name, value.Of(i + 1), c.byDefault, c.nullable, datum(dataType), c.collation, c.typ, c.key, c.extra, c.comment, datum("")})
 	}
 	return rows
 }

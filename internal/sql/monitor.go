@@ -40,7 +40,7 @@ func (x *execution) jobs() (jobs []job) {
 	return jobs
 }
 
-func (j job) label(name string) value.Datum { return datum(j.Options.Notes[name]) }
+func (j job) label(name string) value.Datum { return datumOrNull(j.Options.Notes[name]) }
 
 // stage returns the figures of the named stage, which are zero until it starts.
 func (j job) stage(name string) pipeline.StageStats {

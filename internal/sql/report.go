@@ -1,10 +1,10 @@
 package sql
 
 import (
+	"slices"
 	"time"
 
 	"github.com/directload/directload/internal/sql/syntax"
-	"github.com/directload/directload/partitionswap"
 	"github.com/directload/directload/table/value"
 )
 
@@ -29,7 +29,7 @@ func (x *execution) report(s *syntax.Show) (listing, error) {
 
 func (x *execution) listTableStatus(database syntax.Name) (l listing, _ error) {
 	l.columns = viewColumns(`Name Engine Version# Row_format Rows# Avg_row_length# Data_length# Max_data_length# Index_length# Data_free#
-		Auto_increment# Create_time@ Update_time@ Check_time@ Collation Checksum# Create_options Comment`)
+		Auto_increment+ Create_time@ Update_time@ Check_time@ Collation Checksum# Create_options Comment`)
 	d, err := x.databaseNamed(database)
 	if err != nil || isSystemDatabase(d.Name) {
 		return l, err
@@ -38,13 +38,9 @@ func (x *execution) listTableStatus(database syntax.Name) (l listing, _ error) {
 	defer snapshot.Close()
 	tables, err := snapshot.Tables(d)
 	for _, info := range tables {
-		var total partitionswap.LeafInfo
-		for _, leaf := range info.Leaves {
-			total.Rows, total.Bytes = total.Rows+leaf.Rows, total.Bytes+leaf.Bytes
-		}
-		r := append(row{datum(info.Table.Name()), datum("directload"), value.Null, value.Null}, sizes(total)...)
-		r = append(r, make(row, len(l.columns)-len(r)-1)...)
-		l.rows = append(l.rows, append(r, datum(info.Table.Definition().Comment)))
+		t, none := described{x, info, snapshot}, value.Null
+		l.rows = append(l.rows, slices.Concat(row{t.name(), datum(engineName), none, none}, t.totals(),
+			row{none, none, none, t.nextID(), none, none, none, none, none, none, datum(t.Table.Definition().Comment)}))
 	}
 	return l, err
 }

@@ -29,6 +29,9 @@ func (x *execution) query(statement *syntax.Select) error {
 	if len(into) > 1 {
 		return loaderr.New(loaderr.Syntax, "Syntax error: a query can have only one INTO")
 	}
+	if most := x.settings.selectLimit; statement.Limit == nil && len(into) == 0 && most < longest {
+		statement.Limit = &syntax.Limit{Rows: &most}
+	}
 	rows, err := x.planQuery(statement)
 	if err != nil {
 		return err
@@ -87,7 +90,7 @@ func (x *execution) planQuery(written *syntax.Select) (_ *selection, err error) 
 
 func (x *execution) prepare(statement query.Select, source query.Source) (*query.Plan, error) {
 	return query.Prepare(statement, source, query.Settings{
-		Oracle: x.oracle(), Options: x.settings.spelling, Now: x.start, Area: x.engine.reader().WorkArea(),
+		Oracle: x.oracle(), Options: x.settings.spelling, Now: x.start, Area: x.engine.reader().WorkArea(), Share: x.engine.queryShare,
 	})
 }
 

@@ -103,6 +103,8 @@ type execution struct {
 func (s *Session) Execute(ctx context.Context, text string, receiver Receiver, arguments ...syntax.Argument) (Outcome, error) {
 	ctx, end := s.connection.Begin(ctx, text)
 	defer end()
+	s.engine.running.Add(1)
+	defer s.engine.running.Add(-1)
 	defer func() { s.connection.enter(s.mode, s.database) }()
 	ctx, span := startStatement(ctx)
 	x := &execution{Session: s, ctx: ctx, start: time.Now(), receiver: receiver}

@@ -51,6 +51,7 @@ const (
 	varAllowFallback   = "direct_load_allow_fallback"
 	varForeignKeys     = "foreign_key_checks"
 	varIsolation       = "transaction_isolation"
+	varSelectLimit     = "sql_select_limit"
 	varReadOnly        = "transaction_read_only"
 	varWaitTimeout     = "wait_timeout"
 	varWriteTimeout    = "net_write_timeout"
@@ -84,6 +85,7 @@ var variables = map[string]variable{
 	varAllowFallback:   {on, parameter, onOrOff},
 	varForeignKeys:     {on, anywhere, onOrOff},
 	varIsolation:       {readCommitted, anywhere, oneOf(readCommitted, repeatableRead)},
+	varSelectLimit:     {fmt.Sprint(int64(longest)), anywhere, upTo(longest)},
 	varReadOnly:        {off, anywhere, onOrOff},
 	varWaitTimeout:     {"28800", anywhere, upTo(longest)},
 	varWriteTimeout:    {"60", anywhere, upTo(longest)},
@@ -123,6 +125,8 @@ var variables = map[string]variable{
 	"secure_file_priv":                {"", globalOnly, anyText},
 	"net_read_timeout":                {"30", anywhere, upTo(longest)},
 	"sql_quote_show_create":           {on, anywhere, onOrOff},
+	"sql_safe_updates":                {off, anywhere, onOrOff},
+	"max_join_size":                   {fmt.Sprint(int64(longest)), anywhere, upTo(longest)},
 	"sql_auto_is_null":                {off, anywhere, onOrOff},
 	"max_statement_time":              {"0", anywhere, upTo(0)},
 	"information_schema_stats_expiry": {"0", anywhere, upTo(longest)},
@@ -199,6 +203,7 @@ type settings struct {
 	keepZeroID                bool
 	queryTimeout, txTimeout   time.Duration
 	waitTimeout, writeTimeout time.Duration
+	selectLimit               syntax.Count
 	results                   *charset.Client
 }
 
@@ -220,6 +225,9 @@ func compileSettings(values map[string]string, oracle bool) (s settings, err err
 	seconds := func(name string) time.Duration {
 		n, _ := strconv.ParseInt(values[name], 10, 64)
 		return time.Duration(min(max(n, 1), math.MaxInt32)) * time.Second
+	}
+	if err := s.selectLimit.Capture([]string{values[varSelectLimit]}); err != nil {
+		return s, err
 	}
 	s.waitTimeout, s.writeTimeout = seconds(varWaitTimeout), seconds(varWriteTimeout)
 	if s.dialect.Charset, err = charset.ForClient(values[varClientCharset]); err != nil {

@@ -32,14 +32,18 @@ var views = []view{
 	{informationSchema, "PARTITIONS", partitionsColumns, eachTable(described.partitionRows)},
 	{informationSchema, "PROCESSLIST", viewColumns(strings.ToUpper(processColumns)), (*execution).processViewRows},
 	{informationSchema, "REFERENTIAL_CONSTRAINTS", referencesColumns, eachTable(described.references)},
+	{informationSchema, "SCHEMATA", viewColumns("CATALOG_NAME SCHEMA_NAME"), (*execution).schemaRows},
 	{informationSchema, "SEQUENCES", sequencesColumns, (*execution).sequenceRows},
 	{informationSchema, "STATISTICS", statisticsColumns, eachTable(described.statistics)},
 	{informationSchema, "TABLES", tablesColumns, eachTable(described.tableRows)},
 	{informationSchema, "TABLE_CONSTRAINTS", constraintsColumns, eachTable(described.constraints)},
+	{informationSchema, "TRIGGERS", viewColumns("TRIGGER_SCHEMA TRIGGER_NAME EVENT_OBJECT_SCHEMA EVENT_OBJECT_TABLE"), noRows},
 	{oceanbaseSchema, "__all_virtual_load_data_stat", loadStatColumns, (*execution).loadStatRows},
 	{oceanbaseSchema, "GV$SESSION_LONGOPS", longopsColumns, (*execution).longopsRows},
 	{oceanbaseSchema, "V$SESSION_LONGOPS", longopsColumns, (*execution).longopsRows},
 }
+
+func noRows(*execution, *partitionswap.Snapshot) ([]row, error) { return nil, nil }
 
 // findView returns nil for a name that can only be a stored table's. OceanBase's own views need no database.
 func (s *Session) findView(name syntax.TableName) (*view, error) {

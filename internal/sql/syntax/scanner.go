@@ -202,6 +202,8 @@ func (s *scanner) word() (lexer.TokenType, string, error) {
 	switch {
 	case reserved[upper] && !s.afterDot && (!s.Oracle || !mysqlOnlyReserved[upper]), s.Oracle && upper == "MINUS":
 		return keywordToken, upper, nil
+	case word == "$$": // The mysql client tries this, and expects a syntax error.
+		return symbolToken, word, nil
 	case s.Oracle:
 		return identToken, upper, nil
 	}
