@@ -23,13 +23,23 @@ func WithoutForeignKeyChecks(ctx context.Context) context.Context {
 // write takes routed rows into the hidden table, and seals that.
 func (l *load) write(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	return l.writeWith(func() (stats pipeline.Stats, err error) {
-		if t := l.hidden.Table(); mayBeContested(t) {
+		if mayBeContested(l.hidden.Table()) {
 			stats, err = l.writeContested(p)
-		} else if stats, err = l.settle(p.Via(stages.Sort(t, l.db.area)), l.options.OnDuplicate); err == nil {
+		} else if stats, err = l.settle(p.Via(l.sortFor(p)), l.options.OnDuplicate); err == nil {
 			err = l.seal(stats)
 		}
 		return stats, err
 	})
+}
+
+// sortFor returns the stage that sorts, or only checks the order where that is promised.
+func (l *load) sortFor(p *pipeline.Pipeline) pipeline.Stage {
+	t := l.hidden.Table()
+	leaves, _ := t.LeavesOf(l.options.Partitions...) // Begin has checked the names.
+	if len(t.Key()) > 0 && (p.PromisesOrder() || l.options.Presorted && len(leaves) == 1) {
+		return stages.Ordered(t)
+	}
+	return stages.Sort(t, l.db.area)
 }
 
 func (l *load) writeWith(write func() (pipeline.Stats, error)) (pipeline.Stats, error) {

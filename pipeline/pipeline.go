@@ -12,10 +12,10 @@ import (
 // A Pipeline is a source and the stages after it, in a line. Its methods add to
 // it and return it. It runs once.
 type Pipeline struct {
-	source  func(*Graph) streams.Source
-	steps   []func(*Graph) streams.Flow
-	sink    *Sink
-	started bool
+	source           func(*Graph) streams.Source
+	steps            []func(*Graph) streams.Flow
+	sink             *Sink
+	started, ordered bool
 }
 
 // From starts a pipeline with a source of batches.
@@ -33,6 +33,16 @@ func Decode(s SplitSource, d Decoder) *Pipeline {
 func Failed(name string, err error) *Pipeline {
 	return From(Source{Name: name, Produce: func(context.Context, *Output) error { return err }})
 }
+
+// PromiseOrder says that the rows will reach their table partition by partition, and in the
+// order of its primary key in each. A load then need not sort them, and may fail if they do not.
+func (p *Pipeline) PromiseOrder() *Pipeline {
+	p.ordered = true
+	return p
+}
+
+// PromisesOrder reports whether PromiseOrder was called.
+func (p *Pipeline) PromisesOrder() bool { return p.ordered }
 
 // Via adds stages.
 func (p *Pipeline) Via(stages ...Stage) *Pipeline {

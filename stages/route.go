@@ -69,6 +69,12 @@ func (r *router) stray(in *pipeline.Batch, row int, leaf int32) *loaderr.Error {
 	return err
 }
 
+func unsorted(t *table.Table, in *pipeline.Batch, row int) *loaderr.Error {
+	err := loaderr.New(loaderr.UnsortedInput, "The key is below an earlier one, though the input was said to be in order: let the load sort it")
+	err.Column, err.Value = t.Describe(in.Record().Columns(), t.Key(), row)
+	return err
+}
+
 // Presorted returns a stage, for after Route, that holds the input to its promise
 // of being in key order within each partition. The first row that is not fails the run.
 func Presorted(t *table.Table) pipeline.Stage {
@@ -84,9 +90,7 @@ func Presorted(t *table.Table) pipeline.Stage {
 		keys := encoder.Encode(table.Pick(in.Record().Columns(), t.Key()))
 		for row, leaf := range in.Marks().Partitions.Uint16Values() {
 			if bytes.Compare(keys.At(row), lastKeys[leaf]) < 0 {
-				err := loaderr.New(loaderr.UnsortedInput, "The key is below an earlier one, though the input was said to be in order: let the load sort it")
-				err.Column, err.Value = t.Describe(in.Record().Columns(), t.Key(), row)
-				out.RejectFatal(in.Ordinal(row), err)
+				out.RejectFatal(in.Ordinal(row), unsorted(t, in, row))
 				return nil
 			}
 			lastKeys[leaf] = append(lastKeys[leaf][:0], keys.At(row)...)

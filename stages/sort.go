@@ -92,8 +92,8 @@ func (s *sorter) close() error {
 	return s.records.Close()
 }
 
-// packingOverhead is more than a packed row adds to its values.
-const packingOverhead = 40 * table.MaxColumns
+// largestRow allows for more than a packed row adds to its values.
+const largestRow = value.MaxRowSize + 40*table.MaxColumns
 
 func (s *sorter) process(ctx context.Context, in *pipeline.Batch, out *pipeline.Output) error {
 	if err := require(in, s.table, pipeline.Routed); err != nil {
@@ -119,7 +119,7 @@ func (s *sorter) process(ctx context.Context, in *pipeline.Batch, out *pipeline.
 			row += len(places)
 		}
 		if row < in.Len() {
-			s.refuse(in, row, len(keys.At(row)), out)
+			refuse(s.table, in, row, len(keys.At(row)), out)
 		}
 	}
 	return writer.SpillOversize(ctx)
@@ -130,7 +130,7 @@ func nextMisfit(b *spill.Batch, from int) int {
 	sizes := b.PayloadSizes[from:]
 	keyEnds, keyStart := b.KeyOffsets[from+1:][:len(sizes)], b.KeyOffsets[from]
 	for i, size := range sizes {
-		if keyEnds[i]-keyStart > table.MaxKeySize || size > value.MaxRowSize+packingOverhead {
+		if keyEnds[i]-keyStart > table.MaxKeySize || size > largestRow {
 			return from + i
 		}
 		keyStart = keyEnds[i]
@@ -138,13 +138,14 @@ func nextMisfit(b *spill.Batch, from int) int {
 	return len(b.PayloadSizes)
 }
 
-func (s *sorter) refuse(in *pipeline.Batch, row, keySize int, out *pipeline.Output) {
+// refuse rejects a row whose key, or else whose whole, is too large.
+func refuse(t *table.Table, in *pipeline.Batch, row, keySize int, out *pipeline.Output) {
 	if keySize <= table.MaxKeySize {
 		out.RejectFatal(in.Ordinal(row), loaderr.New(loaderr.NotSupported, "A row of more than %d MiB is not supported", value.MaxRowSize>>20))
 		return
 	}
 	err := loaderr.New(loaderr.KeyTooLong, "The key is too long: the limit is %d KiB", table.MaxKeySize>>10)
-	err.Column, err.Value = s.table.Describe(in.Record().Columns(), s.table.Key(), row)
+	err.Column, err.Value = t.Describe(in.Record().Columns(), t.Key(), row)
 	err.Row = badrows.Fields(in)(row)
 	out.Reject(in.Ordinal(row), err)
 }
@@ -205,12 +206,16 @@ func (s *sorter) emitBatch(records []spill.Record, w *sortWorker, out *pipeline.
 			arrays[s.table.Key()[i]] = a
 		}
 	}
-	marks := pipeline.Marks{
-		Phase: pipeline.Sorted, Keys: keys.Finish().(*array.Binary),
-		Ordinals: ordinals.Finish().(*array.Uint64), Partitions: leaves.Finish().(*array.Uint16),
-	}
+	return emitSorted(s.table, arrays, pipeline.Marks{
+		Keys: keys.Finish().(*array.Binary), Ordinals: ordinals.Finish().(*array.Uint64), Partitions: leaves.Finish().(*array.Uint16),
+	}, out)
+}
+
+// emitSorted takes over the arrays, and those of the marks.
+func emitSorted(t *table.Table, arrays []arrow.Array, marks pipeline.Marks, out *pipeline.Output) error {
 	defer column.Release([]arrow.Array{marks.Keys, marks.Ordinals, marks.Partitions})
-	record := column.Record(s.table.Schema(), arrays, n)
+	marks.Phase = pipeline.Sorted
+	record := column.Record(t.Schema(), arrays, marks.Keys.Len())
 	defer record.Release()
 	batch := pipeline.NewBatch(record, marks)
 	defer batch.Release()

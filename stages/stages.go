@@ -3,7 +3,8 @@
 //
 //	Validate → Route → Sort → Settle
 //
-// [Map], [Filter], [Compute] and stages of your own go before Validate. Package
+// [Map], [Filter], [Compute] and stages of your own go before Validate. [Ordered] takes the place
+// of Sort for rows that are in order already. Package
 // text, beneath this one, decodes delimited files.
 package stages
 

@@ -22,8 +22,7 @@ func Take(mem memory.Allocator, a arrow.Array, rows []int32) (arrow.Array, error
 	case 2:
 		take(As[uint16](b.Data), As[uint16](v.Data), rows)
 	case 0:
-		b.Reserve(v.Size() / max(v.Len, 1) * len(rows))
-		fallthrough
+		takeStrings(b, &v, rows)
 	default:
 		for i, row := range rows {
 			b.Put(i, v.Bytes(int(row)))
@@ -37,6 +36,29 @@ func Take(mem memory.Allocator, a arrow.Array, rows []int32) (arrow.Array, error
 		}
 	}
 	return b.Finish(), nil
+}
+
+func takeStrings(b *Builder, v *View, rows []int32) {
+	size, ends := int32(0), b.Offsets[1:][:len(rows)]
+	for i, row := range rows {
+		size += v.Offsets[row+1] - v.Offsets[row]
+		ends[i] = size
+	}
+	b.Reserve(int(size))
+	at := 0
+	for i, row := range rows {
+		moveString(b.Data, at, v.Data, int(v.Offsets[row]), int(ends[i])-at)
+		at = int(ends[i])
+	}
+}
+
+// moveString copies n bytes to a place that has Slack after them.
+func moveString(to []byte, at int, from []byte, start, n int) {
+	if n <= ShortMove && start+ShortMove <= len(from) {
+		MoveShort(At(to, at), At(from, start))
+	} else {
+		copy(to[at:], from[start:start+n])
+	}
 }
 
 func take[T Number](to, from []T, rows []int32) {
@@ -154,12 +176,7 @@ func interleaveStrings(b *Builder, views []View, picks []Pick) {
 	at := 0
 	for i, pick := range picks {
 		v := &views[pick.View]
-		start, n := int(v.Offsets[pick.Row]), int(ends[i])-at
-		if n <= ShortMove && start+ShortMove <= len(v.Data) {
-			MoveShort(At(b.Data, at), At(v.Data, start))
-		} else {
-			copy(b.Data[at:], v.Data[start:start+n])
-		}
-		at += n
+		moveString(b.Data, at, v.Data, int(v.Offsets[pick.Row]), int(ends[i])-at)
+		at = int(ends[i])
 	}
 }

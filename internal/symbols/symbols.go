@@ -19,6 +19,8 @@ const (
 	pieceSize     = 2 << 10
 	mostSymbols   = simd.Escape
 	longestSymbol = 8
+	// A stretch of pieces is encoded at once.
+	stretch = simd.SymbolLanes * pieceSize
 )
 
 // A Table is a set of symbols. It serves one goroutine.
@@ -26,13 +28,16 @@ type Table struct {
 	index simd.SymbolIndex
 	// stored is the symbols as each compressed text starts with them.
 	stored []byte
+
+	// On the stack, these would make each new goroutine grow its own.
+	codes  [2 * stretch]byte
+	padded [stretch + 2*longestSymbol]byte
 }
 
 // Append appends text, compressed.
 func (t *Table) Append(dst, text []byte) []byte {
-	const stretch = simd.SymbolLanes * pieceSize
-	var codes [2 * stretch]byte
-	var padded [stretch + 2*longestSymbol]byte
+	codes, padded := &t.codes, &t.padded
+	clear(padded[:])
 	dst = append(dst, t.stored...)
 	sizeAt := len(dst)
 	dst = append(dst, make([]byte, 2*pieces(len(text)))...)
