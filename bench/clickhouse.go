@@ -49,7 +49,8 @@ func (e entry) clickhouseLoads(limited bool) []*contender {
 	set += ", input_format_parquet_use_offset_index = 0"
 	var outOfMemory string
 	if limited {
-		set += fmt.Sprintf(", max_memory_usage = %d, min_insert_block_size_bytes = %d, min_chunk_bytes_for_parallel_parsing = %d", memoryLimit, memoryLimit/16, memoryLimit/128)
+		set += fmt.Sprintf(", max_memory_usage = %d, min_insert_block_size_bytes = %d, max_insert_block_size = 65536, min_chunk_bytes_for_parallel_parsing = %d",
+			memoryLimit, memoryLimit/32, memoryLimit/256)
 		outOfMemory = "MEMORY_LIMIT_EXCEEDED"
 	}
 	insert := fmt.Sprintf("INSERT INTO t SELECT * FROM file(%s, %s, %s)", sqlString(e.input), format, sqlString(columns))

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A peer runs no further rounds once it is farBehind times slower than the best of its kind.
+	// A peer runs no further rounds if in the first it took farBehind times as long as the best of its kind.
 	farBehind = 1.25
 	// leastPatience is how long any peer may take, however quick the others are.
 	leastPatience = 3 * time.Second
@@ -84,7 +84,7 @@ func (s settings) start(name string) (_ *race, err error) {
 func (r *race) round(round int) error {
 	for _, c := range r.contenders {
 		best := r.best(c.kind)
-		if c.missing != "" || c.failure != "" || round > 0 && c.kind.isPeer() && (len(c.walls) == 0 || median(c.walls).Seconds() > farBehind*best.Seconds()) {
+		if c.missing != "" || c.failure != "" || round > 0 && c.kind.isPeer() && (len(c.walls) == 0 || c.walls[0].Seconds() > farBehind*best.Seconds()) {
 			continue
 		}
 		if c.limit = 0; round == 0 && c.kind.isPeer() && best > 0 {
@@ -106,12 +106,14 @@ func (r *race) round(round int) error {
 	return nil
 }
 
-// best is the lowest median among contenders of a kind, or 0 if none has finished.
-func (r *race) best(k kind) time.Duration {
-	if f := r.outcome().fastest(k); f != nil {
-		return median(f.Walls)
+// best is the lowest time of a kind in the first round, or 0 if none has finished.
+func (r *race) best(k kind) (best time.Duration) {
+	for _, c := range r.contenders {
+		if c.kind == k && len(c.walls) > 0 && (best == 0 || c.walls[0] < best) {
+			best = c.walls[0]
+		}
 	}
-	return 0
+	return best
 }
 
 func (r *race) outcome() outcome {
