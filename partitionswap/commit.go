@@ -36,6 +36,7 @@ func (s *Store) commitWith(batch *pebble.Batch, change func(c *catalog, db *pebb
 		}
 	}
 	var token []byte
+	published := false
 	err := s.use(func(db *pebble.DB) error {
 		if batch == nil {
 			batch = db.NewBatch()
@@ -61,10 +62,13 @@ func (s *Store) commitWith(batch *pebble.Batch, change func(c *catalog, db *pebb
 		}
 		s.readers.publish(next, db)
 		s.retire(retired)
+		published = true
 		return nil
 	})
 	if token != nil {
 		return s.settle(token)
+	} else if published {
+		return nil
 	}
 	return err
 }

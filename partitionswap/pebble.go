@@ -23,10 +23,6 @@ func (o *Options) forPebble() *pebble.Options {
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		Logger:             pebbleLogger{o.Logger},
 		MaxOpenFiles:       128,
-		EventListener: &pebble.EventListener{
-			// Without this, reading a damaged block is fatal. The read returns the error too.
-			DataCorruption: func(info pebble.DataCorruptionInfo) { o.Logger.Error("damaged file", "path", info.Path) },
-		},
 		// A missing or damaged file must fail only what reads it: not the opening, not a
 		// goroutine of Pebble's, and not writes that wait for its compaction or flush.
 		DisableConsistencyCheck: true,
@@ -52,6 +48,11 @@ func (s *Store) openPebble() (err error) {
 	defer recoverPebble(&err)
 	fuse, options := disk.NewFuse(s.options.FS, s.seal), s.options.forPebble()
 	options.FS, options.ErrorIfNotExists = fuse, s.seal.Made()
+	// By default a damaged block is fatal. The read returns the error too.
+	options.EventListener.DataCorruption = func(info pebble.DataCorruptionInfo) {
+		s.options.Logger.Error("damaged file", "path", info.Path)
+		fuse.ReadFailed(info.Details)
+	}
 	db, err := pebble.Open(s.dir.join(storeFolder), options)
 	switch {
 	case errors.Is(err, pebble.ErrDBDoesNotExist):
@@ -85,7 +86,10 @@ func (s *Store) use(f func(db *pebble.DB) error) (err error) {
 		return s.down
 	}
 	defer recoverPebble(&err)
-	return f(s.db)
+	if err = f(s.db); s.fuse.Load().Misled() {
+		return errReopened
+	}
+	return err
 }
 
 // write is use for a change that no reader sees until a commit. Pebble is not

@@ -1,9 +1,11 @@
 package partitionswap
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -77,6 +79,8 @@ func loadCatalog(db *pebble.DB, ids *idReserve) (_ *catalog, err error) {
 			if last, err = loadTable(binary.BigEndian.Uint64(key[2:]), iter.Value()); err == nil {
 				c.tables[last.name().folded()] = last
 			}
+		case last == nil || !bytes.HasPrefix(key, tableKey(last.id)):
+			err = fmt.Errorf("record %q belongs to no table", key)
 		case slices.Equal(key, keptKey(last)):
 			err = json.Unmarshal(iter.Value(), &last.kept)
 		default:

@@ -2,7 +2,6 @@ package partitionswap
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -19,27 +18,57 @@ type sweeper struct {
 	mu      sync.Mutex
 	garbage []garbage
 	pending atomic.Bool
+	// mishaps counts the sweeps that have blown the fuse.
+	mishaps atomic.Int64
 	wake    chan struct{}
 	running sync.WaitGroup
 }
 
+// garbage is the runs of one kind with ids from that of run up to end.
 type garbage struct {
 	run
-	// lastReader is the ticket of the last reader that may see the run.
+	end uint64
+	// lastReader is the ticket of the last reader that may see them.
 	lastReader uint64
 }
 
+// mostMishaps keeps a sweep that blows the fuse from being begun again for ever.
+const mostMishaps = 3
+
 // findGarbage lists the runs of loads that never swapped, and any that were retired but not yet freed.
+// It takes whole gaps between the catalog's runs, so that a damaged file that lies in one goes unread.
 func (s *Store) findGarbage(db *pebble.DB, c *catalog) {
 	s.sweeper.mu.Lock()
 	s.sweeper.garbage = nil
 	s.sweeper.mu.Unlock()
-	found, err := storedRuns(db)
-	if err != nil {
-		// The tables that the damage does not touch can still be read.
-		s.options.Logger.Error("looking for unfinished loads", "error", err)
+	if s.sweeper.mishaps.Load() >= mostMishaps {
+		return
 	}
-	s.retire(c.unnamed(found))
+	named := []uint64{s.firstRun}
+	for _, e := range c.tables {
+		for _, r := range e.runs() {
+			named = append(named, r.ID)
+		}
+	}
+	slices.Sort(named)
+	suspects, err := storedRuns(db)
+	if err != nil {
+		s.options.Logger.Error("looking for unfinished loads", "error", err)
+		suspects = append(suspects, run{}, run{Logged: true})
+		for _, id := range named {
+			suspects = append(suspects, run{ID: id + 1}, run{ID: id + 1, Logged: true})
+		}
+	}
+	gaps := map[garbage]bool{}
+	for _, r := range suspects {
+		if i, isNamed := slices.BinarySearch(named, r.ID); !isNamed && r.ID < s.firstRun {
+			if r.ID = 0; i > 0 {
+				r.ID = named[i-1] + 1
+			}
+			gaps[garbage{run: r, end: named[i]}] = true
+		}
+	}
+	s.discard(slices.Collect(maps.Keys(gaps)))
 }
 
 func storedRuns(db *pebble.DB) (runs []run, _ error) {
@@ -69,34 +98,26 @@ func (s *Store) keepSweeping() {
 
 // retire hands over runs that no new reader will see.
 func (s *Store) retire(runs []run) {
-	if len(runs) == 0 {
+	all := make([]garbage, len(runs))
+	for i, r := range runs {
+		all[i] = garbage{run: run{ID: r.ID, Logged: r.Logged}, end: r.ID + 1}
+	}
+	s.discard(all)
+}
+
+func (s *Store) discard(all []garbage) {
+	if len(all) == 0 {
 		return
 	}
 	_, latest := s.readers.span()
 	s.sweeper.mu.Lock()
-	for _, r := range runs {
-		s.sweeper.garbage = append(s.sweeper.garbage, garbage{r, latest})
+	for _, g := range all {
+		g.lastReader = latest
+		s.sweeper.garbage = append(s.sweeper.garbage, g)
 	}
 	s.sweeper.pending.Store(true)
 	s.sweeper.mu.Unlock()
 	s.sweeper.nudge()
-}
-
-// abandon retires those of some runs that the catalog does not name.
-func (s *Store) abandon(runs []run) {
-	s.commits.Lock()
-	defer s.commits.Unlock()
-	s.retire(s.readers.catalog().unnamed(runs))
-}
-
-func (c *catalog) unnamed(runs []run) []run {
-	set := runSet(runs)
-	for _, e := range c.tables {
-		for _, r := range e.runs() {
-			delete(set, r.ID)
-		}
-	}
-	return slices.Collect(maps.Values(set))
 }
 
 func (w *sweeper) nudge() {
@@ -120,33 +141,32 @@ func (s *Store) sweep() {
 
 // sweepIn frees what it can. What it fails to free is found again when Pebble is next opened.
 func (s *Store) sweepIn(db *pebble.DB) (err error) {
-	var free []run
+	var free []garbage
 	s.sweeper.mu.Lock()
 	oldest, _ := s.readers.span()
 	s.sweeper.garbage = slices.DeleteFunc(s.sweeper.garbage, func(g garbage) bool {
 		if g.lastReader < oldest {
-			free = append(free, g.run)
+			free = append(free, g)
 		}
 		return g.lastReader < oldest
 	})
 	s.sweeper.pending.Store(len(s.sweeper.garbage) > 0)
 	s.sweeper.mu.Unlock()
 
-	slices.SortFunc(free, func(a, b run) int { return cmp.Compare(a.ID, b.ID) })
-	for len(free) > 0 {
-		first, n := free[0], 1
-		for n < len(free) && free[n].ID == first.ID+uint64(n) && free[n].Logged == first.Logged {
-			n++
+	slices.SortFunc(free, func(a, b garbage) int { return cmp.Compare(a.ID, b.ID) })
+	for len(free) > 0 && s.failure() == nil {
+		joined := free[0]
+		for ; len(free) > 0 && free[0].ID <= joined.end && free[0].Logged == joined.Logged; free = free[1:] {
+			joined.end = max(joined.end, free[0].end)
 		}
-		err, free = cmp.Or(err, freeRuns(db, first, uint64(n))), free[n:]
+		err = cmp.Or(err, s.free(db, joined))
 	}
 	return err
 }
 
-// freeRuns removes n runs with adjacent ids. Excising drops whole files at once, with no compaction.
-func freeRuns(db *pebble.DB, first run, n uint64) error {
-	for _, space := range first.spaces() {
-		if err := db.Excise(context.Background(), pebble.KeyRange{Start: space.Key(first.ID, nil), End: space.Key(first.ID+n, nil)}); err != nil {
+func (s *Store) free(db *pebble.DB, g garbage) error {
+	for _, space := range g.spaces() {
+		if err := s.excise(db, space.Key(g.ID, nil), space.Key(g.end, nil)); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,8 @@ type Fuse struct {
 	memory    *vfs.MemFS
 	err       atomic.Pointer[error]
 	logFailed atomic.Bool
+	needReads atomic.Int64
+	misled    atomic.Bool
 }
 
 // NewFuse returns a fuse for one opening of Pebble, which keeps the seal of its logs up to date.
@@ -91,6 +93,7 @@ func (f *Fuse) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
 		if err = checkVersion(file); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
+		file = watchedTable{file, f}
 	}
 	return file, err
 }

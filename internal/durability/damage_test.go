@@ -7,11 +7,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
+	"github.com/directload/directload"
 	"github.com/directload/directload/internal/testkit"
 	"github.com/directload/directload/loaderr"
 )
@@ -30,6 +32,14 @@ func flip(t testing.TB, fs vfs.FS, name string, bit int) {
 	b[0] ^= 1 << (bit % 8)
 	_, err = file.WriteAt(b, int64(bit/8))
 	testkit.Check(t, errors.Join(err, file.Close()))
+}
+
+// loaded lists the files that loads have written, which are of version 4.
+func loaded(t testing.TB, fs vfs.FS) []string {
+	return slices.DeleteFunc(filesIn(fs, dir), func(name string) bool {
+		content := read(t, fs, name)
+		return !strings.HasSuffix(name, ".sst") || content[len(content)-12] != 4
+	})
 }
 
 func wantDamage(t testing.TB, err error, naming ...string) {
@@ -138,7 +148,7 @@ func TestDamageStaysInItsPartitionAndAnOverwriteMendsIt(t *testing.T) {
 	c := open(t, mem)
 	testkit.Check(t, history[0].run(c))
 	c.must(t, "INSERT /*+ append */ INTO t SELECT 1, 1, 'first';\nINSERT /*+ append */ INTO t SELECT 1001, 1, 'second'")
-	files := slices.DeleteFunc(filesIn(mem, dir), func(name string) bool { return !strings.HasSuffix(name, ".sst") })
+	files := loaded(t, mem)
 	c.must(t, "SELECT * FROM t") // The cache must not hide from check what happens to the disk.
 	flip(t, mem, files[0], 8*20)
 	_, err := c.Check(t.Context())
@@ -190,4 +200,68 @@ func TestAFlippedBitInASpillRunFailsTheLoad(t *testing.T) {
 	c.wantState(t, p.states[i])
 	wantNoLeftovers(t, d.mem)
 	p.finish(t, c, i)
+}
+
+// Freeing a partition cuts the file that it shares, and Pebble takes a failed read for the end of that file.
+func TestFreeingAPartitionNeverLosesItsNeighbours(t *testing.T) {
+	mem := clone(smooth(t).disks[1])
+	c := open(t, mem)
+	_, err := c.Load(t.Context(), "t", rows("row", 0, 3000, 1), nil)
+	testkit.Check(t, err)
+	c.close(t)
+	const truncate, neighbours = "ALTER TABLE t TRUNCATE PARTITION p1", "SELECT COUNT(note) FROM t WHERE note <> ''"
+	files := loaded(t, mem)
+	wantNeighbours := func(t testing.TB, mem *vfs.MemFS) {
+		c := open(t, mem)
+		defer c.close(t)
+		if c.wantState(t); c.must(t, neighbours) != "2000\n" {
+			t.Fatal("rows are lost")
+		}
+	}
+
+	// Each read fails in turn. The blocks are too large to stay in the cache.
+	f := fault{errno: syscall.EIO, hits: func(op errorfs.Op) bool { return op.Kind == errorfs.OpFileReadAt }}
+	for n, count := 0, 1; n < count; n++ {
+		d := newDisk(clone(mem))
+		db, err := directload.Open(dir, &directload.Options{FS: d, CacheSize: 1})
+		testkit.Check(t, err)
+		_, count = f.during(d, n, func() {
+			testkit.Check(t, errors.Join(db.Store().Truncate(t.Context(), db.Database().Table("t"), "p1"), db.Close()))
+		})
+		wantNeighbours(trial{t, fmt.Sprint("failing read ", n)}, d.mem)
+	}
+
+	// A block is damaged while the partition is freed, and sound again afterwards.
+	for _, name := range files {
+		for sixth := 1; sixth < 6; sixth += 2 {
+			damaged, bit := clone(mem), 8*len(read(t, mem, name))*sixth/6
+			flip(t, damaged, name, bit)
+			c := open(t, damaged)
+			c.must(t, truncate)
+			c.close(t)
+			if _, err := damaged.Stat(name); err == nil {
+				flip(t, damaged, name, bit)
+			}
+			wantNeighbours(trial{t, fmt.Sprint(name, " damaged at bit ", bit)}, damaged)
+		}
+	}
+}
+
+func TestADamagedFileGoesWithTheLastPartitionInIt(t *testing.T) {
+	mem := clone(smooth(t).disks[1])
+	c := open(t, mem)
+	c.must(t, "INSERT OVERWRITE t VALUES (1, 1, 'first'), (2001, 1, 'last')")
+	c.close(t)
+	flip(t, mem, loaded(t, mem)[0], 8*20)
+	for _, partition := range []string{"p0", "p2"} {
+		c = open(t, mem)
+		_, err := c.Check(t.Context())
+		wantDamage(t, err, "(partition '"+partition+"')")
+		c.must(t, "ALTER TABLE t TRUNCATE PARTITION "+partition)
+		c.close(t)
+	}
+	c = open(t, mem)
+	defer c.close(t)
+	wantNoLeftovers(t, mem)
+	c.wantState(t)
 }
