@@ -19,9 +19,7 @@ import (
 // restore returns a disk on which a backup is the data directory, and the original is gone.
 func restore(t testing.TB, mem *vfs.MemFS, backup string) *vfs.MemFS {
 	restored := vfs.NewCrashableMem()
-	for _, name := range filesIn(mem, backup) {
-		write(t, restored, dir+strings.TrimPrefix(name, backup), read(t, mem, name))
-	}
+	copyFolder(t, mem, backup, restored, dir)
 	return restored
 }
 
