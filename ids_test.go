@@ -168,7 +168,7 @@ func TestNoIDIsGivenAgainAfterACrash(t *testing.T) {
 			w.see(int64(rows.Column(0).(*array.Int32).Value(row)), true)
 			return true
 		})
-		_, err := db.Load(t.Context(), "tickets", atDesk(0, 200), &directload.LoadOptions{Watch: &watch, BatchRows: 10})
+		_, err := db.Load(t.Context(), "tickets", atDesk(0, 1000), &directload.LoadOptions{Watch: &watch, BatchRows: 5})
 		testkit.Check(t, err)
 		if w.crash(); id.AutoIncrement {
 			_, err = db.Load(t.Context(), "tickets", csv("5000,0,0\n"), nil)

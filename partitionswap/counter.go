@@ -10,8 +10,6 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
-
-	"github.com/directload/directload/loaderr"
 )
 
 // A counterID is a column of a table, or with no column, a sequence.
@@ -78,15 +76,15 @@ func (s *Store) counter(id counterID, used, most uint64) (*counter, error) {
 }
 
 // The least and the most ids that a bound is ahead, where the counter has plenty left.
-const leastAhead, mostAhead = 32, 1 << 20
+const leastAhead, mostAhead = 32, 1 << 22
 
 // secure makes the ids that are used safe from a crash. The caller holds mu.
-// The bound runs as far ahead as the counter has come, so a load waits for few writes.
+// The bound runs several times as far ahead as the counter has come, so a load waits for few writes.
 func (c *counter) secure() error {
 	if c.used <= c.bound {
 		return nil
 	}
-	bound := c.used + min(max(c.used-c.opened, leastAhead), mostAhead, (c.most-c.used)/16)
+	bound := c.used + min(max(8*min(c.used-c.opened, mostAhead), leastAhead), mostAhead, (c.most-c.used)/16)
 	err := c.store.recordCounters(map[counterID]uint64{c.id: bound})
 	if err == nil {
 		c.bound = bound
@@ -148,8 +146,4 @@ func (s *Store) closeCounters() {
 	if len(exact) > 0 {
 		_ = s.recordCounters(exact) // The bounds that stay are safe.
 	}
-}
-
-func exhausted(format string, args ...any) error {
-	return loaderr.New(loaderr.IDsExhausted, format, args...)
 }

@@ -55,9 +55,9 @@ func (d *IDs) Fill(ids []int64, wanted []bool) (int, error) {
 				c.used = max(c.used, uint64(given))
 			}
 		case c.used >= c.most && d.series == nil:
-			return i, cmp.Or(c.secure(), exhausted("No id is left for %s: use a wider type, or reclaim unused ids with ALTER TABLE ... AUTO_INCREMENT = 1", d.name))
+			return i, cmp.Or[error](c.secure(), loaderr.New(loaderr.IDsExhausted, "No id is left for %s: use a wider type, or reclaim unused ids with ALTER TABLE ... AUTO_INCREMENT = 1", d.name))
 		case c.used >= c.most:
-			return i, cmp.Or(c.secure(), exhausted("No value is left for %s, which has reached its bound and does not cycle", d.name))
+			return i, cmp.Or[error](c.secure(), loaderr.New(loaderr.IDsExhausted, "No value is left for %s, which has reached its bound and does not cycle", d.name))
 		case d.series == nil:
 			c.used++
 			ids[i], drawn = int64(c.used), true
