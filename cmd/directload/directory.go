@@ -52,7 +52,11 @@ func (in *invocation) start(ctx context.Context, command *kong.Context) error {
 		return in.run(ctx, command)
 	}
 	f := user.directory()
+	options := directload.Options{MemoryLimit: int64(f.MemoryLimit)}
 	_, serves := user.(*serveCommand)
+	if serves {
+		options.CacheSize = servedCache(options.MemoryLimit)
+	}
 	for wait := in.waiter(ctx, f.Wait); ; {
 		if !serves {
 			if server, err := forward.Dial(f.socket()); server != nil {
@@ -62,7 +66,7 @@ func (in *invocation) start(ctx context.Context, command *kong.Context) error {
 			}
 		}
 		// The holder of a busy directory may be a server that is starting, so the socket is tried again.
-		if in.openErr = in.openDirectory(f, wait); !errors.Is(in.openErr, partitionswap.ErrBusy) || !wait(in.openErr) {
+		if in.openErr = in.openDirectory(f.Dir, options, wait); !errors.Is(in.openErr, partitionswap.ErrBusy) || !wait(in.openErr) {
 			break
 		}
 	}
@@ -73,9 +77,9 @@ func (in *invocation) start(ctx context.Context, command *kong.Context) error {
 }
 
 // openDirectory leaves to the engine the wait for a directory that is made later, by another process.
-func (in *invocation) openDirectory(f directoryFlags, wait func(error) bool) error {
+func (in *invocation) openDirectory(dir string, options directload.Options, wait func(error) bool) error {
 	engine, err := sql.Open(sql.Config{
-		Dir: f.Dir, Options: directload.Options{MemoryLimit: int64(f.MemoryLimit)}, Resized: limitHeap,
+		Dir: dir, Options: options, Resized: limitHeap,
 		Busy: func(busy error) bool { return in.engine != nil && wait(busy) },
 	})
 	if err == nil {

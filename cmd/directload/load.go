@@ -105,7 +105,7 @@ func (c *loadCommand) load(ctx context.Context, in *invocation, out *outcome) er
 		return err
 	}
 	defer session.Close()
-	request.Load.Notes = in.connection.Notes(strings.Join(c.Files, ","))
+	request.Load.Notes, request.InTurn = in.connection.Notes(strings.Join(c.Files, ",")), engine.InTurn
 	var done func()
 	if request.Spread, done, err = c.spread(ctx, in); err != nil {
 		return err

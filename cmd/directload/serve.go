@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -16,8 +17,10 @@ import (
 
 	"github.com/directload/directload/internal/console"
 	"github.com/directload/directload/internal/forward"
+	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/server"
 	"github.com/directload/directload/internal/shell"
+	"github.com/directload/directload/internal/sql"
 	"github.com/directload/directload/internal/sql/syntax"
 	"github.com/directload/directload/loaderr"
 )
@@ -65,6 +68,9 @@ func (c *serveCommand) Validate() error {
 	}
 	return nil
 }
+
+// servedCache keeps a server's memory flat while results of any size stream through it. The system's cache holds the rest.
+func servedCache(limit int64) int64 { return min(cmp.Or(limit, osmem.Limit())/16, 16<<20) }
 
 // Run is called by kong.
 func (c *serveCommand) Run(ctx context.Context, in *invocation) error {
@@ -128,7 +134,13 @@ func (in *invocation) runHosted(ctx context.Context, process net.Conn, args []st
 	if err != nil {
 		return loaderr.New(loaderr.BadArgument, "The server that owns the directory is of another version: %w", err)
 	}
-	// A command that is killed may be waiting for its process.
-	in.connected = func(ctx context.Context) { server.CloseAfter(ctx, process) }
+	// A command that is killed may be waiting for its process. One that is only interrupted has yet to report.
+	in.connected = func(ctx context.Context) {
+		context.AfterFunc(ctx, func() {
+			if errors.Is(context.Cause(ctx), sql.ErrKilled) {
+				server.HangUpSoon(process)
+			}
+		})
+	}
 	return in.run(ctx, command)
 }

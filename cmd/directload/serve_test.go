@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,6 +69,11 @@ func (s site) serve(environment ...string) (_ *exec.Cmd, address string) {
 	s.Helper()
 	server := s.command("serve", "--listen", "127.0.0.1:0")
 	server.Dir, server.Env = s.TempDir(), append(server.Env, environment...)
+	return server, s.start(server)
+}
+
+func (s site) start(server *exec.Cmd) (address string) {
+	s.Helper()
 	messages, err := server.StderrPipe()
 	testkit.Check(s, errors.Join(err, server.Start()))
 	s.Cleanup(func() { _ = server.Wait() }) // The end of the test kills it.
@@ -76,7 +82,7 @@ func (s site) serve(environment ...string) (_ *exec.Cmd, address string) {
 	if found == nil {
 		s.Fatalf("the server says %q", line)
 	}
-	return server, found[1]
+	return found[1]
 }
 
 func logsIn(address, password string) bool {
@@ -192,4 +198,28 @@ func TestALoadThroughAServerThatIsEndedLoadsNothing(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(s.dir, "server/socket")); err == nil {
 		t.Error("the socket is left")
 	}
+}
+
+func TestNeitherEndOfTheSocketTrustsAnotherUser(t *testing.T) {
+	if os.Geteuid() != 0 || runtime.GOOS != "linux" {
+		t.Skip("it takes root, on Linux, to be another user")
+	}
+	const nobody = 65534
+	shared, err := os.MkdirTemp("/tmp", "directload-")
+	testkit.Check(t, errors.Join(err, os.Chmod(shared, 0o777)))
+	t.Cleanup(func() { testkit.Check(t, os.RemoveAll(shared)) })
+	asNobody := func(command *exec.Cmd) *exec.Cmd {
+		command.Path, command.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		return command
+	}
+
+	roots := site{t, shared, filepath.Join(shared, "roots")}
+	testkit.Check(t, os.Mkdir(roots.dir, 0o755))
+	roots.serve()
+	roots.expect(asNobody(roots.query("SELECT 1")), 1, "permission denied")
+
+	theirs := site{t, shared, filepath.Join(shared, "theirs")}
+	theirs.start(asNobody(theirs.command("serve", "--listen", "127.0.0.1:0")))
+	theirs.expect(theirs.query("SELECT 1"), 1, "belongs to user 65534")
+	theirs.expect(asNobody(theirs.query("SELECT 1")), 0, "^1\n$")
 }

@@ -3,6 +3,7 @@
 package fileload
 
 import (
+	"context"
 	"io"
 	"path"
 	"path/filepath"
@@ -99,6 +100,8 @@ type Request struct {
 
 	// Spread, if set, has workers read the files.
 	Spread Spread
+	// InTurn, if set, can keep each pass over the files waiting. Its done is called after the pass.
+	InTurn func(context.Context, directload.Input) (_ directload.Input, done func())
 	// Watch, if set, is called as each pass over the files starts, and its result when that has ended.
 	Watch func(jobs func() []directload.Job) (stop func())
 }

@@ -50,7 +50,12 @@ func (l *load) loadOrSpread(ctx context.Context, db *directload.DB, options *dir
 		Encoding: l.Encoding, Spelling: l.Spelling, Types: l.Types, Creates: l.draft != nil, Surveyed: l.surveyed, load: l,
 	}
 	if l.Spread == nil {
-		return db.Load(ctx, l.name, r.Input(l.inputs), options)
+		input, done := r.Input(l.inputs), func() {}
+		if l.InTurn != nil {
+			input, done = l.InTurn(ctx, input)
+		}
+		defer done()
+		return db.Load(ctx, l.name, input, options)
 	}
 	if len(l.inputs.streams) > 0 {
 		return directload.Result{}, loaderr.New(loaderr.NotSupported, "Workers cannot read a stream: save it to a bucket or a shared folder")

@@ -48,7 +48,7 @@ func (s *Server) converse(ctx context.Context, transport net.Conn) {
 	defer c.closeSession()
 	c.ctx, c.end = context.WithCancelCause(c.ctx)
 	defer c.end(nil)
-	defer CloseAfter(c.ctx, transport)()
+	defer closeAfter(c.ctx, transport)()
 	if err := c.logIn(); err != nil {
 		_ = c.sendError(err) // The connection ends in any case.
 		return

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/directload/directload"
 	"github.com/directload/directload/internal/server"
 	"github.com/directload/directload/internal/sql"
 	"github.com/directload/directload/internal/testkit"
@@ -49,6 +50,30 @@ func TestALoadIsWatchedAndKilledFromAnotherConnection(t *testing.T) {
 		t.Error("a killed connection went on")
 	}
 	refused(t, watcher.try("KILL 999"), loaderr.UnknownThread, "999")
+}
+
+func TestLoadsBeyondTheMemoryLimitWaitTheirTurn(t *testing.T) {
+	engine, err := sql.Open(sql.Config{Dir: t.TempDir(), Options: directload.Options{MemoryLimit: directload.MinMemoryLimit}})
+	testkit.Check(t, err)
+	t.Cleanup(func() { testkit.Check(t, engine.Close()) })
+	s := servertest.Start(t, func(c *server.Config) { c.Engine = engine })
+	watcher := connect(s)
+	var files []*io.PipeWriter
+	var waits []func() error
+	const states = "SELECT store_status, COUNT(*) FROM __all_virtual_load_data_stat GROUP BY 1 ORDER BY 1"
+	for i, want := range []string{"loading\t1", "loading\t2", "loading\t3", "loading\t4", "loading\t4\nnone\t1"} {
+		name := fmt.Sprint("t", i)
+		watcher.run("CREATE TABLE " + name + " (id INT)")
+		from, file := io.Pipe()
+		files, waits = append(files, file), append(waits, connect(s).start(loadLocal(t, name, from)))
+		watcher.await(states, want)
+	}
+	watcher.run("CREATE TABLE small (id INT)", "INSERT INTO small VALUES (1)")
+	watcher.expect(states, "loading\t4\nnone\t1")
+	for i, file := range files {
+		testkit.Check(t, errors.Join(file.Close(), waits[i]()))
+	}
+	watcher.expect(states, "commit\t5")
 }
 
 func TestTheProcessListHidesKeys(t *testing.T) {

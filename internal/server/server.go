@@ -135,7 +135,7 @@ func (s *Server) Serve(ctx context.Context) {
 }
 
 // farewellTime is how long a connection stays open after its end, for the client to be told why.
-const farewellTime = time.Second
+const farewellTime = 3 * time.Second
 
 // Accept runs serve for each connection until ctx ends, and waits for them all.
 // Their context then ends with ErrShutdown. A panic ends only its own connection.
@@ -156,7 +156,7 @@ func Accept(ctx context.Context, listener net.Listener, log *slog.Logger, serve 
 			continue
 		}
 		running.Go(func() {
-			defer CloseAfter(clients, transport)()
+			defer closeAfter(clients, transport)()
 			err := guard.Run(func() error { serve(clients, transport); return nil })
 			if panicked, ok := errors.AsType[*guard.Error](err); ok {
 				log.Error("a connection panicked", slog.String("stack", panicked.Stack))
@@ -165,12 +165,16 @@ func Accept(ctx context.Context, listener net.Listener, log *slog.Logger, serve 
 	}
 }
 
-// CloseAfter closes a connection soon after ctx ends, or else when closeNow is called.
-func CloseAfter(ctx context.Context, transport net.Conn) (closeNow func()) {
-	hangUp := func() { _ = transport.Close() } // The other side is past being told of a failure.
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(farewellTime, hangUp) })
+// HangUpSoon closes a connection whose work has been ended, even if that is blocked on it.
+func HangUpSoon(transport net.Conn) {
+	time.AfterFunc(farewellTime, func() { _ = transport.Close() }) // It may be closed already.
+}
+
+// closeAfter closes a connection soon after ctx ends, or else when closeNow is called.
+func closeAfter(ctx context.Context, transport net.Conn) (closeNow func()) {
+	stop := context.AfterFunc(ctx, func() { HangUpSoon(transport) })
 	return func() {
 		stop()
-		hangUp()
+		_ = transport.Close() // The other side is past being told of a failure.
 	}
 }

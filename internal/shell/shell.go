@@ -162,7 +162,13 @@ func (w checkedWriter) Write(data []byte) (int, error) {
 	return n, nil
 }
 
-var errInterrupted = loaderr.New(loaderr.Interrupted, "interrupted")
+// interruption tells why a context ended, if a server has said.
+func interruption(ctx context.Context) error {
+	if reason, ok := errors.AsType[*loaderr.Error](context.Cause(ctx)); ok {
+		return reason
+	}
+	return loaderr.New(loaderr.Interrupted, "interrupted")
+}
 
 // A contextReader stops waiting for input when its context ends.
 type contextReader struct {
@@ -172,7 +178,7 @@ type contextReader struct {
 
 func (c contextReader) Read(data []byte) (int, error) {
 	if c.ctx.Err() != nil {
-		return 0, errInterrupted
+		return 0, interruption(c.ctx)
 	}
 	var n int
 	var err error
@@ -186,6 +192,6 @@ func (c contextReader) Read(data []byte) (int, error) {
 	case <-done:
 		return copy(data, own[:n]), err
 	case <-c.ctx.Done():
-		return 0, errInterrupted
+		return 0, interruption(c.ctx)
 	}
 }

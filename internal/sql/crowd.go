@@ -6,6 +6,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/directload/directload"
+	"github.com/directload/directload/pipeline"
+	"github.com/directload/directload/table"
+	"github.com/directload/directload/table/value"
 )
 
 // What one statement keeps is sized from the memory limit as if it ran alone. The
@@ -19,12 +22,23 @@ func loadTurns(db *directload.DB) *semaphore.Weighted {
 	return semaphore.NewWeighted(max(db.Options().MemoryLimit/2/each, fewest))
 }
 
-// Admit is the LoadOptions.Admit of a bulk load: it waits until there is memory for one more.
-func (e *Engine) Admit(ctx context.Context) (done func(), _ error) {
-	if err := e.turns.Acquire(ctx, 1); err != nil {
-		return nil, context.Cause(ctx)
-	}
-	return func() { e.turns.Release(1) }, nil
+// InTurn returns an input that waits until there is memory for one more bulk load. Call
+// done after the load. An input is made once the load has its locks, so no turn waits for one.
+func (e *Engine) InTurn(ctx context.Context, input directload.Input) (_ directload.Input, done func()) {
+	var held int64
+	return func(t *table.Table, options value.Options) *pipeline.Pipeline {
+			if e.stored.Load() != nil && held == 0 {
+				if e.turns.Acquire(ctx, 1) != nil {
+					return pipeline.Failed("wait", context.Cause(ctx))
+				}
+				held = 1
+			}
+			return input(t, options)
+		}, func() {
+			if held > 0 {
+				e.turns.Release(held)
+			}
+		}
 }
 
 // queryShare is what a step of one query may keep before it spills, so that all the running ones keep a small part of the limit.

@@ -180,5 +180,5 @@ func (e *Engine) setGlobal(name, text string) error {
 func WorthRetrying(err error) bool {
 	code := loaderr.CodeOf(err)
 	var network interface{ Temporary() bool }
-	return code == loaderr.Deadlock || code == loaderr.Timeout || errors.Is(err, partitionswap.ErrBusy) || errors.As(err, &network) && network.Temporary()
+	return code == loaderr.Deadlock || code == loaderr.ShuttingDown || code == loaderr.Timeout || errors.Is(err, partitionswap.ErrBusy) || errors.As(err, &network) && network.Temporary()
 }

@@ -151,6 +151,8 @@ func (x *execution) bulkLoad(into target, input directload.Input, options *direc
 		}
 		options.Watch, options.Partitions = countingStrays(into, &strays), nil
 	}
+	input, done := x.engine.InTurn(x.ctx, input)
+	defer done()
 	stats, err := x.write(into, input, options)
 	if n := strays.Load(); n > 0 && err == nil {
 		x.raised.add(levelWarning, loaderr.New(loaderr.NotSupported,
