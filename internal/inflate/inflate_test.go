@@ -92,7 +92,7 @@ func TestAStreamThatStopsEarlyGivesItsCauseAndNoWrongByte(t *testing.T) {
 	for _, level := range []int{gzip.NoCompression, gzip.BestCompression} {
 		data := sample(r, 2500)
 		packed := pack(t, r, data, gzipAt(level))
-		for n := range len(packed) {
+		for n := range packed {
 			for end, want := range map[error]error{io.EOF: io.ErrUnexpectedEOF, broken: broken} {
 				got, err := readAll(inflate.Gzip(io.MultiReader(bytes.NewReader(packed[:n]), iotest.ErrReader(end))))
 				if !errors.Is(err, want) || !bytes.HasPrefix(data, got) {
