@@ -36,6 +36,7 @@ type Area struct {
 	mu      sync.Mutex
 	usage   Usage
 	sorters int64
+	idle    idlePages
 
 	inUse   metric.Int64UpDownCounter
 	spilled metric.Int64Counter
@@ -98,6 +99,7 @@ func (a *Area) claim(held *int64, want int64, parts int) {
 	change := granted - *held
 	*held, a.usage.InUse = granted, a.usage.InUse+change
 	a.usage.Peak = max(a.usage.Peak, a.usage.InUse)
+	a.idle.trim(a.usage.Size - a.usage.InUse)
 	a.mu.Unlock()
 	a.inUse.Add(context.Background(), change)
 }

@@ -8,7 +8,6 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
-	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/telemetry"
 )
 
@@ -92,7 +91,7 @@ func (w *Writer) turnPage(ctx context.Context, keySize, recordSize int) error {
 		w.claimPage(need, size, true)
 	}
 	if w.filled == len(w.pages) {
-		data, err := osmem.Allocate(size)
+		data, err := w.sorter.area.allocate(size)
 		if err != nil {
 			return err
 		}
@@ -135,7 +134,7 @@ func (w *Writer) claimPage(need, size int, trim bool) bool {
 
 func (w *Writer) freePages(from int) {
 	for _, p := range w.pages[from:] {
-		osmem.Free(p.data)
+		w.sorter.area.free(p.data)
 	}
 	clear(w.pages[from:])
 	w.pages = w.pages[:from]
