@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -23,13 +24,14 @@ func spreadCPU(c *cluster) error {
 	}
 	seconds := map[string][]float64{}
 	note := func(name string, value float64) { seconds[name] = append(seconds[name], value) }
+	ended := map[string]counts{}
 	measure := func(kind string, check bool, flags ...string) (own float64, _ error) {
 		dir, err := c.newStore(kind)
 		if err != nil {
 			return 0, err
 		}
 		load, s3Before, temporalBefore := c.load(dir, c.bucket, []string{"all"}, flags...), serverCPU("DIRECTLOAD_S3_PID"), serverCPU("DIRECTLOAD_TEMPORAL_PID")
-		if _, err := countsOf(load); err != nil {
+		if ended[kind], err = countsOf(load); err != nil {
 			return 0, err
 		}
 		c.stopWorkers()
@@ -41,7 +43,7 @@ func spreadCPU(c *cluster) error {
 		return cpuOf(load).Seconds(), err
 	}
 	for round := range c.runs {
-		local, err := measure("local", round == 0)
+		local, err := measure("local", false)
 		if err != nil {
 			return err
 		}
@@ -53,6 +55,9 @@ func spreadCPU(c *cluster) error {
 		if err != nil {
 			return err
 		}
+		if ended["spread"] != ended["local"] {
+			return fmt.Errorf("the counts differ: %+v", ended)
+		}
 		total := owner + c.workerCPU.Seconds()
 		note("local", local)
 		note("spread, owner", owner)
@@ -60,7 +65,7 @@ func spreadCPU(c *cluster) error {
 		note("owner and workers, times the local load", total/local)
 		note("the owner's share, percent", 100*owner/total)
 	}
-	fmt.Printf("CPU seconds for %d rows from a bucket\n", c.data.rows)
+	fmt.Printf("CPU seconds for %d rows from a bucket. The spread load has the rows of the input, and the counts of the local one.\n", c.data.rows)
 	for _, name := range []string{
 		"local", "local, S3 server", "spread, owner", "spread, workers", "spread, S3 server", "spread, Temporal server",
 		"owner and workers, times the local load", "the owner's share, percent",
@@ -108,7 +113,7 @@ func spreadSplits(c *cluster) error {
 	fmt.Printf("%d splits took %d runs of the workflow. The longest history has %d events of the %d allowed, and %.1f of %d MiB.\n",
 		splits, len(all), most.Events, mostEvents, float64(most.Bytes)/(1<<20), mostBytes>>20)
 	if most.Events == 0 || most.Events > mostEvents || most.Bytes > mostBytes {
-		return fmt.Errorf("the histories are missing, or too long")
+		return errors.New("the histories are missing, or too long")
 	}
 	return c.wantNothingStaged()
 }

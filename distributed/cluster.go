@@ -66,6 +66,9 @@ func (c Cluster) Load(ctx context.Context, db *directload.DB, name string, files
 	if err := o.fillIn(); err != nil {
 		return result, err
 	}
+	if format == nil {
+		return result, loaderr.New(loaderr.BadArgument, "The load has no Format: give a Text, JSONLines or Parquet")
+	}
 	var store staging.Store
 	if store, o.staging, err = staging.Open(c.Staging); err != nil {
 		return result, err
@@ -97,9 +100,9 @@ type owner struct {
 	// staging is the URL that workers get. folder is the load's prefix there, which holds currentName and the work that it names.
 	staging string
 	folder  staging.Folder
-	// unreached is set if staging has failed from the start, and ended is the work whose workflow is known to have ended.
-	unreached bool
-	ended     string
+	// entered is set once this call may have staged something, and ended is the work whose workflow is known to have ended.
+	entered bool
+	ended   string
 }
 
 // currentName names the folder of the work. Each new start has its own, which no straggler of an earlier one can write to.
@@ -201,16 +204,17 @@ func (o *owner) enter(ctx context.Context, t *table.Table, mode table.OnDuplicat
 	work, err := o.current(ctx)
 	if err == nil {
 		if earlier, err := openLoad(ctx, work); err == nil && earlier.sameWork(s) {
+			o.entered = true
 			o.Notify("Taking up the work of an earlier run of this load")
 			return earlier, nil
 		} else if isTemporary(err) {
 			return nil, err
 		}
-	} else if o.unreached = !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, loaderr.Corrupt); o.unreached {
+	} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, loaderr.Corrupt) {
 		return nil, err
 	}
 	name := rand.Text()
-	work = o.folder.Sub(name)
+	work, o.entered = o.folder.Sub(name), true
 	if err := o.clear(ctx); err != nil {
 		return nil, err
 	}
@@ -242,10 +246,13 @@ func (o *owner) clear(ctx context.Context) error {
 
 // leave clears the prefix, whatever became of the load. Its rows may be published, so a failure here is not its error.
 func (o *owner) leave(ctx context.Context) {
-	if o.unreached {
-		return
+	if ctx = context.WithoutCancel(ctx); !o.entered {
+		// An owner that died after its swap has left its work.
+		if _, err := o.current(ctx); err != nil {
+			return
+		}
 	}
-	if err := o.clear(context.WithoutCancel(ctx)); err != nil {
+	if err := o.clear(ctx); err != nil {
 		o.db.Options().Logger.WarnContext(ctx, "staging was not cleared", "folder", o.folder.Path, "error", err)
 		o.Notify(fmt.Sprintf("Folder %s was left in staging, so remove it: %v", o.folder.Path, err))
 	}

@@ -168,22 +168,13 @@ func (g *gathering) probe(_ context.Context, in *pipeline.Batch, out *pipeline.O
 		}
 	}
 	if !group.repeats && (marks.Replaces == 0 || g.mode == table.Replace) {
-		// The sink looks only at the keys at either end.
-		marks.Phase, marks.Keys = pipeline.Settled, keyArray(mem, group.Rows, func(row int) []byte {
-			switch row {
-			case 0:
-				return group.firstKey
-			case group.Rows - 1:
-				return group.LastKey
-			}
-			return nil
-		})
+		marks.Phase, marks.Keys = pipeline.Settled, endKeys(mem, group)
 		defer marks.Keys.Release()
 		settled := pipeline.NewBatch(in.Record(), marks)
 		defer settled.Release()
 		return out.Emit(settled)
 	}
-	all := keyArray(mem, group.Rows, keys.At)
+	all := keyArray(mem, keys)
 	defer all.Release()
 	rows, err := c.decode(mem, group, 0, group.Rows, all, g.place)
 	if err != nil {
@@ -193,10 +184,21 @@ func (g *gathering) probe(_ context.Context, in *pipeline.Batch, out *pipeline.O
 	return out.Emit(rows)
 }
 
-func keyArray(mem memory.Allocator, rows int, at func(row int) []byte) *array.Binary {
-	keys := column.New(mem, arrow.BinaryTypes.Binary, rows)
-	for row := range rows {
-		keys.Put(row, at(row))
+func keyArray(mem memory.Allocator, keys value.Keys) *array.Binary {
+	all := column.New(mem, arrow.BinaryTypes.Binary, keys.Len())
+	for row := range keys.Len() {
+		all.Put(row, keys.At(row))
 	}
+	return all.Finish().(*array.Binary)
+}
+
+// endKeys leaves empty the keys of all rows but the first and the last, which are all that the sink looks at.
+func endKeys(mem memory.Allocator, g *group) *array.Binary {
+	keys := column.New(mem, arrow.BinaryTypes.Binary, g.Rows)
+	keys.Put(0, g.firstKey)
+	for row := 2; row < g.Rows; row++ {
+		keys.Offsets[row] = int32(len(g.firstKey))
+	}
+	keys.Put(g.Rows-1, g.LastKey)
 	return keys.Finish().(*array.Binary)
 }

@@ -71,6 +71,7 @@ func NewWorker(options *WorkerOptions) (_ *Worker, err error) {
 	if err := w.db.SetWorkAreaPercentage(40); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
+	w.db.WorkArea().KeepPages(10 * time.Second)
 	return w, nil
 }
 
@@ -93,6 +94,7 @@ func (w *Worker) Run(ctx context.Context, c client.Client) error {
 		MaxConcurrentActivityExecutionSize: w.options.Tasks, MaxHeartbeatThrottleInterval: heartbeat,
 		// Eager tasks would all go to the worker that runs the workflow.
 		DisableEagerActivities: true,
+		BuildID:                fmt.Sprint("directload-", protocol), //nolint:staticcheck // Without it the SDK hashes the whole program.
 	})
 	w.Register(polling)
 	stop := make(chan any)

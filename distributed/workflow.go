@@ -94,32 +94,38 @@ func runLoad(ctx workflow.Context, j job) error {
 	return workflow.NewContinueAsNewError(ctx, workflowName, j)
 }
 
-// hasTasks reports whether the step has more to start. After a failure, planning decides whether later ones matter.
-func (j *job) hasTasks() bool {
-	s := &j.Step
-	return j.Started < s.Tasks && !s.Progress.Failed && s.Progress.Rejected <= s.Allowance
-}
+// stopped reports whether the step has met a failure. Planning then decides whether later tasks matter.
+func (s *step) stopped() bool { return s.Progress.Failed || s.Progress.Rejected > s.Allowance }
+
+func (j *job) hasTasks() bool { return j.Started < j.Step.Tasks && !j.Step.stopped() }
 
 // runTasks starts tasks in order, and returns when none is running.
 func (j *job) runTasks(ctx workflow.Context, budget *int) (err error) {
-	tasks, cancel := workflow.WithCancel(ctx)
-	defer cancel()
-	running, ended := 0, workflow.NewSelector(ctx)
-	for {
+	// cancels has one for each task that is still wanted, or has ended.
+	var cancels []workflow.CancelFunc
+	cancelFrom := func(first int) {
+		for ; len(cancels) > first; cancels = cancels[:len(cancels)-1] {
+			cancels[len(cancels)-1]()
+		}
+	}
+	for running, ended := 0, workflow.NewSelector(ctx); ; running-- {
 		for ; err == nil && running < j.InFlight && *budget > 0 && j.hasTasks(); running, j.Started, *budget = running+1, j.Started+1, *budget-1 {
-			ended.AddFuture(workflow.ExecuteActivity(tasks, j.Step.Activity, call{j.site, j.Step.Name, j.Started}), func(f workflow.Future) {
+			task, cancel := workflow.WithCancel(ctx)
+			cancels = append(cancels, cancel)
+			next := len(cancels)
+			ended.AddFuture(workflow.ExecuteActivity(task, j.Step.Activity, call{j.site, j.Step.Name, j.Started}), func(f workflow.Future) {
 				var done tally
-				if taskErr := f.Get(ctx, &done); taskErr != nil && err == nil {
+				if taskErr := f.Get(ctx, &done); taskErr != nil && next <= len(cancels) {
 					err = taskErr
-					cancel()
+					cancelFrom(0)
+				} else if j.Step.Progress.add(done); j.Step.stopped() && (done.Failed || done.Rejected > 0) {
+					cancelFrom(next)
 				}
-				j.Step.Progress.add(done)
 			})
 		}
 		if running == 0 {
 			return err
 		}
 		ended.Select(ctx)
-		running--
 	}
 }
