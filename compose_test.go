@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -158,7 +157,7 @@ func TestAFaultyStageLeavesTheTableAlone(t *testing.T) {
 			return nil // A stage that ignores the cause is named all the same.
 		},
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			db := open(t, nil)
 			db.WorkArea().Resize(64 << 10)
 			ctx, cancel := context.WithCancel(t.Context())

@@ -15,7 +15,7 @@ import (
 func TestATableThatALoadCreatesAppearsWithItsRowsOrNotAtAll(t *testing.T) {
 	refused := errors.New("refused")
 	for _, verdict := range []error{nil, refused} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			db := open(t, nil)
 			testkit.Check(t, db.DropTable(t.Context(), "items"))
 			second := make(chan error, 1)

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -80,7 +79,7 @@ func TestALabelKnowsItsInput(t *testing.T) {
 }
 
 func TestPreviousRowsAreKeptForTheirTime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		fs := vfs.NewMem()
 		size := func() (total int64) {
 			files, _ := fs.List("db/store")

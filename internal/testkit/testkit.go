@@ -4,7 +4,9 @@ package testkit
 import (
 	"flag"
 	"os"
+	"runtime"
 	"testing"
+	"testing/synctest"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -20,6 +22,15 @@ func Main(m *testing.M) {
 		_ = flag.Set("rapid.nofailfile", "true")
 	}
 	goleak.VerifyTestMain(m)
+}
+
+// Bubble is synctest.Test for code that writes SSTables. Pebble pools channels, which must
+// not pass into or out of a bubble, and two collections empty a pool.
+func Bubble(t *testing.T, f func(t *testing.T)) {
+	emptyPools := func() { runtime.GC(); runtime.GC() }
+	emptyPools()
+	defer emptyPools()
+	synctest.Test(t, f)
 }
 
 // A T is a *testing.T or a *rapid.T.
