@@ -88,7 +88,7 @@ func TestShutdownAbortsWhatRuns(t *testing.T) {
 	watcher.run("CREATE TABLE t (id INT PRIMARY KEY)", "CREATE TABLE u (id INT)", "BEGIN", "INSERT INTO u VALUES (1)")
 	load, id := stall(connect(s), watcher), waiter.id()
 	wait := waiter.start("INSERT INTO t SELECT -1")
-	watcher.awaitState(id, "waiting")
+	watcher.awaitWaiting(id)
 	s.Stop()
 	refused(t, wait(), loaderr.ShuttingDown, "shutdown")
 	if testkit.Check(t, load.file.Close()); load.wait() == nil {

@@ -115,9 +115,9 @@ func (c client) await(query, want string) {
 
 func (c client) id() string { return c.rows("SELECT CONNECTION_ID()") }
 
-func (c client) awaitState(id, state string) {
+func (c client) awaitWaiting(id string) {
 	c.Helper()
-	c.await("SELECT state FROM information_schema.processlist WHERE id = "+id, state)
+	c.await("SELECT state FROM information_schema.processlist WHERE id = "+id, "waiting")
 }
 
 func refused(t *testing.T, err error, code loaderr.Code, text string) {

@@ -208,7 +208,7 @@ func TestAClientThatGoesAwayStopsWaitingAndLosesItsLocks(t *testing.T) {
 	holder.answer(holder.command(mysql.COM_QUERY, "INSERT INTO t VALUES (1)"), 0)
 	waiter.ResetSequence()
 	waiter.send("\x03INSERT INTO t SELECT 2")
-	watcher.awaitState("2", "waiting")
+	watcher.awaitWaiting("2")
 	testkit.Check(t, waiter.Close())
 	watcher.await("SELECT COUNT(*) FROM information_schema.processlist", "2")
 	testkit.Check(t, holder.Close())
