@@ -128,7 +128,7 @@ func (c *distinctCounter) add(ctx context.Context, args []arrow.Array, groups []
 		if _, known := c.seen[string(pair)]; known {
 			continue
 		}
-		if c.size <= allowance {
+		if c.size <= allowance && !c.late.started() {
 			c.seen[string(pair)], c.size = struct{}{}, c.size+len(pair)+entryOverhead
 			c.states[group]++
 		} else if _, err := c.late.addRecord(ctx, pair, 0); err != nil {

@@ -30,6 +30,8 @@ type grouper struct {
 	ids          map[string]int32
 	count, size  int
 	accumulators []accumulator
+	// full lasts until the flush, even if room comes back: a group that has been set aside must not start here too.
+	full bool
 	// groups holds the group of each row in known.
 	groups, known, unknown []int32
 }
@@ -74,7 +76,7 @@ func identity(key []byte) []byte {
 const entryOverhead = 48
 
 func (g *grouper) start() {
-	g.ids, g.count, g.size, g.accumulators = map[string]int32{}, 0, 0, nil
+	g.ids, g.count, g.size, g.full, g.accumulators = map[string]int32{}, 0, 0, false, nil
 	if g.keys == 0 {
 		g.count = 1
 	}
@@ -98,12 +100,13 @@ func (g *grouper) absorb(ctx context.Context, b batch, overflow consumer) error 
 		clear(column.Resize(&g.groups, b.rows))
 		return g.accumulate(ctx, b)
 	}
-	keys, full := g.encoder.Encode(b.arrays[:g.keys]), g.size > g.allowance()
+	g.full = g.full || g.size > g.allowance()
+	keys := g.encoder.Encode(b.arrays[:g.keys])
 	g.groups, g.known, g.unknown = g.groups[:0], g.known[:0], g.unknown[:0]
 	for row := range int32(b.rows) {
 		key := identity(keys.At(int(row)))
 		id, found := g.ids[string(key)]
-		if !found && full {
+		if !found && g.full {
 			g.unknown = append(g.unknown, row)
 			continue
 		}

@@ -67,7 +67,10 @@ func recordsOf(rows [][]string, batchSize int) (records []arrow.RecordBatch) {
 func run(ctx context.Context, t rapid.TB, s Select, source Source, area *spill.Area) (rows []string, _ error) {
 	mem := memory.NewCheckedAllocator(memory.DefaultAllocator)
 	defer mem.AssertSize(t, 0)
-	plan, err := Prepare(s, source, Settings{Area: area, Allocator: mem})
+	// The share comes and goes, as it does among other queries.
+	var asked int64
+	share := func() int64 { asked++; return 8 << 10 << (asked % 3 * 8) }
+	plan, err := Prepare(s, source, Settings{Area: area, Allocator: mem, Share: share})
 	if err != nil {
 		return nil, err
 	}
