@@ -126,7 +126,7 @@ func TestManySmallLoadsLeaveFewRunsAndLittleWaste(t *testing.T) {
 		return directload.Structs(func(yield func(item) bool) {
 			noise := rand.New(rand.NewPCG(uint64(generation), 0))
 			named("", from, to, step)(func(row item) bool {
-				return yield(item{row.ID, fmt.Sprintf("%x", [4]uint64{noise.Uint64(), noise.Uint64(), noise.Uint64(), noise.Uint64()})})
+				return yield(item{row.ID, fmt.Sprintf("%x", [6]uint64{noise.Uint64(), noise.Uint64(), noise.Uint64(), noise.Uint64(), noise.Uint64(), noise.Uint64()})})
 			})
 		})
 	}

@@ -15,7 +15,7 @@ const (
 // Learning symbols costs about as much as LZ does on a megabyte, so it is done
 // again only after more and more text, or sooner if they have stopped fitting.
 const (
-	firstLearning  = 128 << 10
+	firstLearning  = 32 << 10
 	secondLearning = 4 << 20
 	rarestLearning = 64 << 20
 )
