@@ -58,6 +58,7 @@ type LoadOptions struct {
 	// Watch is a stage that sees the rows once they have their ids and partitions. It must emit each batch unchanged.
 	Watch *pipeline.Stage
 	// Presorted promises input in key order within each partition, and fails the load if it is not.
+	// A load of one partition then needs no sort.
 	Presorted bool
 	// Logged takes the normal path, through the log and MemTable, which suits a few rows.
 	Logged bool
@@ -212,7 +213,7 @@ func (l *load) fill(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	if o.Watch != nil {
 		p.Via(*o.Watch)
 	}
-	if o.Presorted {
+	if o.Presorted && !l.streams(p) {
 		p.Via(stages.Presorted(t))
 	}
 	return l.write(p)

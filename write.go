@@ -32,14 +32,18 @@ func (l *load) write(p *pipeline.Pipeline) (pipeline.Stats, error) {
 	})
 }
 
-// sortFor returns the stage that sorts, or only checks the order where that is promised.
-func (l *load) sortFor(p *pipeline.Pipeline) pipeline.Stage {
+// streams reports whether rows are promised in the very order that they are stored in, and need not be kept.
+func (l *load) streams(p *pipeline.Pipeline) bool {
 	t := l.hidden.Table()
 	leaves, _ := t.LeavesOf(l.options.Partitions...) // Begin has checked the names.
-	if len(t.Key()) > 0 && (p.PromisesOrder() || l.options.Presorted && len(leaves) == 1) {
-		return stages.Ordered(t)
+	return len(t.Key()) > 0 && !mayBeContested(t) && (p.PromisesOrder() || l.options.Presorted && len(leaves) == 1)
+}
+
+func (l *load) sortFor(p *pipeline.Pipeline) pipeline.Stage {
+	if l.streams(p) {
+		return stages.Ordered(l.hidden.Table())
 	}
-	return stages.Sort(t, l.db.area)
+	return stages.Sort(l.hidden.Table(), l.db.area)
 }
 
 func (l *load) writeWith(write func() (pipeline.Stats, error)) (pipeline.Stats, error) {

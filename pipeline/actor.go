@@ -26,6 +26,9 @@ type actor struct {
 	meter   *meter
 	free    chan int
 	running sync.WaitGroup
+	// resting takes a task for a goroutine that has done one, and whose stack has grown already.
+	resting chan func()
+	serving sync.WaitGroup
 	// rejectedBefore counts the rejections that have come in with batches.
 	rejectedBefore atomic.Int64
 }
@@ -35,10 +38,12 @@ func (a *actor) run() {
 	var pumping sync.WaitGroup
 	pumping.Go(a.pump)
 	ctx, span := telemetry.Start(a.graph.ctx, a.stage.Name)
-	a.ctx = ctx
+	a.ctx, a.resting = ctx, make(chan func())
 	cancelStop := context.AfterFunc(ctx, a.edge.stop)
 	defer func() {
 		a.running.Wait()
+		close(a.resting)
+		a.serving.Wait()
 		a.edge.end()
 		pumping.Wait()
 		cancelStop()
@@ -111,7 +116,9 @@ func (a *actor) join() bool {
 // fork runs f as the next task, and then releases its input and its worker.
 func (a *actor) fork(worker int, in message, f func(context.Context, *Output) error) {
 	out := &Output{actor: a, task: a.edge.begin(), worker: worker, forked: true, rejects: in.rejects}
-	a.running.Go(func() {
+	a.running.Add(1)
+	a.start(func() {
+		defer a.running.Done()
 		defer func() { a.free <- worker }()
 		defer func() {
 			if !in.release() {
@@ -120,6 +127,18 @@ func (a *actor) fork(worker int, in message, f func(context.Context, *Output) er
 		}()
 		a.call(out, f)
 	})
+}
+
+func (a *actor) start(task func()) {
+	select {
+	case a.resting <- task:
+	default:
+		a.serving.Go(func() {
+			for more := true; more; task, more = <-a.resting {
+				task()
+			}
+		})
+	}
 }
 
 // call runs one of the stage's functions. If that fails, its task never

@@ -31,6 +31,7 @@ func (s *sstableSink) open(ctx context.Context, out *pipeline.Output) error {
 		return err
 	}
 	s.files = rowgroup.NewFiles(s.write.SSTableOptions(), s.write.TempFile)
+	s.files.SetBacklog(out.Options().EdgeBytes)
 	for range out.Workers() {
 		s.encoders = append(s.encoders, s.shape.NewEncoder())
 	}

@@ -51,6 +51,8 @@ type Plan struct {
 	schema  *arrow.Schema
 	rows    stream
 	access  Access
+	// order is set if the rows come as they are stored.
+	order *keptOrder
 }
 
 // A planner extends a stream one step at a time. It keeps its first error.
@@ -77,6 +79,7 @@ func Prepare(statement Select, source Source, settings Settings) (*Plan, error) 
 		return nil, err
 	}
 	var access Access
+	order := keptOrderOf(s, source, whole)
 	if p.rows, access, err = source.scan(p.narrow(&s)); err != nil {
 		return nil, err
 	}
@@ -102,6 +105,9 @@ func Prepare(statement Select, source Source, settings Settings) (*Plan, error) 
 		c.Name, c.Type, c.ID = item.Name, p.scope.Inputs[i].Type, 0
 		c.AutoIncrement, c.Identity, c.Sequence = false, nil, table.SequenceName{}
 		plan.columns, fields[i] = append(plan.columns, c), c.Field()
+	}
+	if !aggregated {
+		plan.order = order
 	}
 	plan.schema = arrow.NewSchema(fields, nil)
 	return plan, nil

@@ -96,6 +96,9 @@ func (s *squeezer) squeeze(sparse []sparseColumn, views []column.View, rows int)
 	data := column.Resize(&s.data, int(offsets[rows+1]))
 	for i, c := range sparse {
 		v := &views[c.column]
+		if next := sparse[min(i+1, len(sparse)-1)]; next.width > 0 {
+			simd.Prefetch(views[next.column].Data)
+		}
 		for row := range s.rows[i].All() {
 			entry, size := data[cursors[row]:], 2+c.width
 			switch binary.LittleEndian.PutUint16(entry, uint16(i)); {

@@ -101,6 +101,9 @@ func queryPipeline(rows *selection, t *table.Table, columns []string, spelling v
 		}
 		return nil
 	}})
+	if rows.InOrderOf(t, targets) {
+		p.PromiseOrder()
+	}
 	if assignments == nil {
 		return p
 	}

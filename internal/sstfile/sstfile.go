@@ -81,7 +81,7 @@ func (s *Series) Size() uint64 {
 func (s *Series) Cut() {
 	if s.writer != nil {
 		s.closing.Go(s.writer.Close)
-		s.writer = nil
+		s.writer, s.file = nil, nil
 	}
 }
 
