@@ -79,7 +79,8 @@ func (e entry) confinedText() error { return e.tryAll(e.plainTrial("LOAD DATA"))
 
 // tenfold lets the two sizes take turns. Only the time can depend on the machine, so a miss of that is no error.
 func (e entry) tenfold() (err error) {
-	const mostTime, mostSpace = 1.5, 0.6
+	// A sort starts to save space at the cost of time once it has spilled twice the memory limit, so only a large one is judged.
+	const mostTime, mostSpace, largeSpill = 1.5, 0.6, 8 * confinedMemory
 	sizes := []entry{e, e}
 	if sizes[1], err = e.timesTen(); err != nil {
 		return err
@@ -102,8 +103,8 @@ func (e entry) tenfold() (err error) {
 				continue
 			}
 			share := float64(f.temporary) / float64(want.bytes)
-			if fmt.Printf("    temporary files: %.2f of the input's %d MB (at most %.1f)\n", share, want.bytes/1e6, mostSpace); share > mostSpace {
-				return errors.New("the temporary files are too large")
+			if fmt.Printf("    temporary files: %.2f of the input's %d MB\n", share, want.bytes/1e6); share > mostSpace && f.temporary > largeSpill {
+				return fmt.Errorf("the temporary files took more than %.1f of the input", mostSpace)
 			}
 		}
 	}

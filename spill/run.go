@@ -27,6 +27,9 @@ type runFile struct {
 	// runs counts those that are yet to be merged.
 	runs int
 
+	// frugal is set in a large sort.
+	frugal bool
+
 	raw, packed, index []byte
 	// plainBlocks is how many more are written as they are, before compression is tried again.
 	plainBlocks int
@@ -93,7 +96,7 @@ func (s *Sorter) writeRun(ctx context.Context, f *runFile, c cutter) (*run, erro
 	// blocks. First blocks differ in size, so that runs do not need their next ones all at once.
 	blockSize := int(min(max(s.area.Usage().Size/1024, 1<<10), 128<<10))
 	target := blockSize * int(1+s.runs.Add(1)*37%64) / 64
-	f.raw, f.index = f.raw[:0], f.index[:0]
+	f.raw, f.index, f.frugal = f.raw[:0], f.index[:0], s.Spilled()/largeSort > s.area.Usage().Size
 	add := func(records []Record) error {
 		for _, record := range records {
 			var err error
@@ -154,12 +157,19 @@ func (r *run) writeBlock(raw []byte) error {
 // blocksPerTrial is how often compression is tried while it does not pay.
 const blocksPerTrial = 32
 
-// pack compresses a block if that halves it. Otherwise it costs more time than the disk would.
+// largeSort is how many areas a sort spills before space counts for more than time. By default that is twice the memory limit.
+const largeSort = 40
+
+// pack compresses a block if that halves it, or in a large sort saves an eighth. Otherwise it costs more time than the disk would.
 func (f *runFile) pack(raw []byte) []byte {
 	if f.plainBlocks--; f.plainBlocks > 0 {
 		return raw
 	}
-	if f.packed = lz.Append(f.packed[:0], raw, lz.Fastest); len(f.packed) > len(raw)/2 {
+	most := len(raw) / 2
+	if f.frugal {
+		most = len(raw) - len(raw)/8
+	}
+	if f.packed = lz.Append(f.packed[:0], raw, lz.Fastest); len(f.packed) > most {
 		f.plainBlocks = blocksPerTrial
 		return raw
 	}

@@ -32,6 +32,8 @@ func FuzzRowsAreThoseOfAReference(f *testing.F) {
 			f.Add(data, digits*367+uint16(i)*1080, uint8(digits*digits))
 		}
 	}
+	const twoEscapedFields = 1140
+	f.Add("a\\,b,\"c\\\"\"\nd\\\ne,f\\\\\n", uint16(twoEscapedFields), uint8(1))
 	f.Fuzz(func(t *testing.T, data string, digits uint16, chunk uint8) {
 		format, fields := formatOf(digits)
 		checkAgainstReference(t, format, fields, data[:min(len(data), 2000)], 2, 1+int(chunk))
