@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	pollInterval = 500 * time.Millisecond
+	pollInterval = time.Second
 	// answerTime is how long the owner waits for the workflow to answer, or to stop when it is told to.
 	answerTime = 5 * time.Second
 )

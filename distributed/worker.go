@@ -94,7 +94,6 @@ func (w *Worker) Run(ctx context.Context, c client.Client) error {
 		MaxConcurrentActivityExecutionSize: w.options.Tasks, MaxHeartbeatThrottleInterval: heartbeat,
 		// Eager tasks would all go to the worker that runs the workflow.
 		DisableEagerActivities: true,
-		BuildID:                fmt.Sprint("directload-", protocol), //nolint:staticcheck // Without it the SDK hashes the whole program.
 	})
 	w.Register(polling)
 	stop := make(chan any)

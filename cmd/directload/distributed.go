@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/directload/directload"
 	"github.com/directload/directload/distributed"
@@ -108,5 +109,7 @@ func (c *workerCommand) Run(ctx context.Context, in *invocation) (err error) {
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
 	limitHeap(w.DB())
+	// Otherwise the SDK reads the whole program, to name it by a hash.
+	worker.SetBinaryChecksum(version())
 	return w.Run(ctx, service)
 }
