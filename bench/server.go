@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/directload/directload/loaderr"
 )
 
 func init() {
@@ -122,7 +125,45 @@ func (e entry) local() error {
 		wall := median(way.walls).Seconds()
 		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", way.name, wall, wall/median(ways[0].walls).Seconds(), median(way.cpus).Seconds())
 	}
-	return cmp.Or(e.selectBack(dir, want), os.RemoveAll(dir))
+	err = e.selectBack(dir, want)
+	if err == nil {
+		_, err = e.served(dir, e.killLoads)
+	}
+	return cmp.Or(err, os.RemoveAll(dir))
+}
+
+// killLoads times KILL QUERY, up to when the load has given back its locks.
+func (e entry) killLoads(ctx context.Context, db *sql.DB) error {
+	for _, state := range []string{"loading", "merging"} {
+		if _, err := db.ExecContext(ctx, e.plainCreate(state)); err != nil {
+			return err
+		}
+		ended := make(chan error, 1)
+		go func() { _, err := db.ExecContext(ctx, e.loadLocal(state)); ended <- err }()
+		var id int64
+		for id == 0 && len(ended) == 0 {
+			time.Sleep(100 * time.Millisecond)
+			if err := db.QueryRowContext(ctx, "SELECT IFNULL(MAX(id), 0) FROM information_schema.processlist WHERE state = ?", state).Scan(&id); err != nil {
+				return err
+			}
+		}
+		start := time.Now()
+		if id > 0 {
+			// The load may have ended meanwhile, and its connection with it.
+			if _, err := db.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d; LOCK TABLES %s WRITE; UNLOCK TABLES", id, state)); err != nil && len(ended) == 0 {
+				return err
+			}
+		}
+		switch elapsed, err := time.Since(start), <-ended; {
+		case err == nil:
+			fmt.Printf("The load was over before it could be killed while %s\n", state)
+		case errors.Is(err, &mysql.MySQLError{Number: uint16(loaderr.Interrupted)}):
+			fmt.Printf("KILL QUERY while %s: %.3f s\n", state, elapsed.Seconds())
+		default:
+			return err
+		}
+	}
+	return nil
 }
 
 // selectBack reads more and more of table t, each time from a fresh server.
