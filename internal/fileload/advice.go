@@ -13,7 +13,7 @@ import (
 
 // inFlags turns the library's remedies, which are in terms of SQL and of Go, into flags.
 var inFlags = strings.NewReplacer(
-	"REPLACE keeps the later row and IGNORE the earlier", "--on-duplicate replace keeps the later row, and --on-duplicate ignore the earlier",
+	"REPLACE keeps the later row and IGNORE the earlier", "give --on-duplicate replace to keep the later row, or --on-duplicate ignore for the earlier",
 	"name the input's character set, or use a binary type", encodingAdvice,
 	"name the input's character set", encodingAdvice,
 	"Field 4 has a value, and no name in the header: name it, or remove the value", "Field 4 has a value, and no column: remove it; in a report, move what is in _unread to its columns",

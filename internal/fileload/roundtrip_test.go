@@ -181,6 +181,18 @@ func TestRejectsOfBadValuesKeepWhatWasWritten(t *testing.T) {
 	}
 }
 
+// A flag straight after a semicolon would be marked as a formula.
+func TestAReportSpellsItsAdviceWithoutMarks(t *testing.T) {
+	d, report := open(t), tempFile(t, "rejects.csv")
+	_, err := d.loadRows(t, fileload.Request{Key: []string{"id"}, Rejects: report, Load: directload.LoadOptions{MaxErrors: 1}}, "id\n1\n1\n")
+	testkit.Check(t, err)
+	content, err := os.ReadFile(report)
+	testkit.Check(t, err)
+	if text := string(content); !strings.Contains(text, "--on-duplicate replace") || strings.Contains(text, ";'") {
+		t.Errorf("the report is %s", text)
+	}
+}
+
 // stalled cancels a load once it has read all that there is.
 type stalled struct {
 	cancel func()
