@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -34,6 +33,9 @@ var workRules = []struct {
 	{"opening, the swap, closing and all else", regexp.MustCompile(``), false},
 }
 
+// sampleValue finds the time of a trace, which its labels may come before.
+var sampleValue = regexp.MustCompile(`(?m)^ *([0-9.]+ms) `)
+
 // serialShare sorts the samples of some loads' CPU profiles, which include the kernel's time, by where they were taken.
 func (e entry) serialShare() error {
 	dir, pprof := filepath.Join(e.dir, "target"), []string{"tool", "pprof", "-traces", "-unit", "ms"}
@@ -57,11 +59,11 @@ func (e entry) serialShare() error {
 	}
 	spent, total, serial := map[int]time.Duration{}, time.Duration(0), time.Duration(0)
 	for _, trace := range regexp.MustCompile(`(?m)^-+\+-+$`).Split(string(traces), -1)[1:] {
-		fields := strings.Fields(trace)
-		if len(fields) == 0 {
+		value := sampleValue.FindStringSubmatch(trace)
+		if value == nil {
 			continue
 		}
-		took, err := time.ParseDuration(fields[0])
+		took, err := time.ParseDuration(value[1])
 		if err != nil {
 			return fmt.Errorf("reading the profiles: %w", err)
 		}
