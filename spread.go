@@ -18,7 +18,8 @@ type Spread func(hidden *partitionswap.Hidden, mode table.OnDuplicate) *pipeline
 // A NotSpread is why a load must do its stages itself, which it does if its Spread fails with one before any bad row.
 type NotSpread string
 
-func (n NotSpread) Error() string { return "the load cannot be spread, since " + string(n) }
+// Error is the bare reason, so that a Result with none prints none.
+func (n NotSpread) Error() string { return string(n) }
 
 // Database returns the database whose tables this view names.
 func (db *DB) Database() partitionswap.Database { return db.database }
