@@ -101,7 +101,7 @@ func confirm(splits []split, maxErrors int64) (pending []*split, count int, _ er
 
 // check takes back a part's outcome unless it follows on from the part before. sure is set if that one is confirmed.
 func (s *split) check(start int64, sure bool, named []bool) error {
-	if failed := s.Done.Failure != nil; failed && s.Sure || s.Done.From == start && !(failed && sure) {
+	if failed := s.Done.Failure != nil; failed && s.Sure || s.Done.From == start && (!failed || !sure) {
 		return nil
 	}
 	if s.Sure || start >= s.Part.End {
