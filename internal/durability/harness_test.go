@@ -67,14 +67,17 @@ type client struct {
 	*directload.DB
 	engine  *sql.Engine
 	session *sql.Session
+	// disk is let go at the end, since the goroutine of an engine's log keeps the engine for ever.
+	disk *struct{ vfs.FS }
 }
 
 func tryOpen(fs vfs.FS, dir string) (*client, error) {
-	engine, err := sql.Open(sql.Config{Dir: dir, Options: directload.Options{FS: fs, Workers: 2, MemoryLimit: 256 << 20, CacheSize: 1 << 20}})
+	disk := &struct{ vfs.FS }{fs}
+	engine, err := sql.Open(sql.Config{Dir: dir, Options: directload.Options{FS: disk, Workers: 2, MemoryLimit: 256 << 20, CacheSize: 1 << 20}})
 	if err != nil {
 		return nil, err
 	}
-	c := &client{engine: engine}
+	c := &client{engine: engine, disk: disk}
 	if c.DB, err = engine.Writer(); err == nil {
 		c.session, err = engine.NewSession(table.MySQL)
 	}
@@ -97,6 +100,7 @@ func (c *client) close(t testing.TB) {
 	t.Helper()
 	c.session.Close()
 	testkit.Check(t, c.engine.Close())
+	c.disk.FS = nil
 }
 
 // query runs statements, each ended by a semicolon and a new line, and returns their rows.
