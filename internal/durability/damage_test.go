@@ -221,13 +221,14 @@ func TestFreeingAPartitionNeverLosesItsNeighbours(t *testing.T) {
 
 	// Each read fails in turn. The blocks are too large to stay in the cache.
 	f := fault{errno: syscall.EIO, hits: func(op errorfs.Op) bool { return op.Kind == errorfs.OpFileReadAt }}
-	for n, count := 0, 1; n < count; n++ {
+	for n, most := -1, 0; n < most; n++ {
 		d := newDisk(clone(mem))
 		db, err := directload.Open(dir, &directload.Options{FS: d, CacheSize: 1})
 		testkit.Check(t, err)
-		_, count = f.during(d, n, func() {
+		_, count := f.during(d, n, func() {
 			testkit.Check(t, errors.Join(db.Store().Truncate(t.Context(), db.Database().Table("t"), "p1"), db.Close()))
 		})
+		most = max(most, count)
 		wantNeighbours(trial{t, fmt.Sprint("failing read ", n)}, d.mem)
 	}
 
