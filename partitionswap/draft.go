@@ -21,6 +21,9 @@ func (s *Store) BeginNew(ctx context.Context, d Database, def table.Definition, 
 	if err == nil {
 		h, err = tx.Begin(ctx, d.Table(def.Name), partitions...)
 	}
+	if errors.Is(err, loaderr.UnknownTable) {
+		err = errReopened // Nothing else takes a draft away.
+	}
 	if err != nil {
 		tx.Rollback()
 		return nil, err
