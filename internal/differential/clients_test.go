@@ -26,6 +26,9 @@ func needClients(t *testing.T) {
 	}
 }
 
+// maskingPolicies is what mysqldump 9.7 says, before it goes on, of a server with no performance_schema.
+var maskingPolicies = regexp.MustCompile(`.*when trying to dump masking policies`)
+
 // runProgram runs a client, with no settings of this machine, and returns its standard output.
 func runProgram(t *testing.T, password, input, program string, args ...string) string {
 	t.Helper()
@@ -33,7 +36,7 @@ func runProgram(t *testing.T, password, input, program string, args ...string) s
 	var messages bytes.Buffer
 	command.Env, command.Stdin, command.Stderr = append(os.Environ(), "MYSQL_PWD="+password), strings.NewReader(input), &messages
 	out, err := command.Output()
-	if err != nil || strings.Contains(strings.ToLower(messages.String()), "error") {
+	if err != nil || strings.Contains(strings.ToLower(maskingPolicies.ReplaceAllString(messages.String(), "")), "error") {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, &messages)
 	}
 	return string(out)
