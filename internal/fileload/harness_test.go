@@ -87,4 +87,4 @@ func (d directory) checkHasNoTable(t *testing.T) {
 	}
 }
 
-func tempFile(t *testing.T, name string) string { return filepath.Join(t.TempDir(), name) }
+func rejectsFile(t *testing.T) string { return filepath.Join(t.TempDir(), "rejects.csv") }

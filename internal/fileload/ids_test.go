@@ -34,7 +34,7 @@ func TestRejectedRowsLoadAgainIntoAnIdentityColumn(t *testing.T) {
 	testkit.Check(t, d.CreateTable(table.Definition{Name: "t", Key: []string{"name"}, Columns: []table.Column{
 		{Name: "id", Type: value.Int64, Identity: &table.Identity{Always: true}}, {Name: "name", Type: value.String},
 	}}))
-	r := fileload.Request{Rejects: tempFile(t, "rejects.csv")}
+	r := fileload.Request{Rejects: rejectsFile(t)}
 	r.Load.MaxErrors = 1
 	_, err := d.loadRows(t, r, "name\na\na\n")
 	testkit.Check(t, err)

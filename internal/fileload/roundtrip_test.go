@@ -134,7 +134,7 @@ func checkNoFormula(t testkit.T, report string) {
 func TestNoValueOrNameBecomesAFormula(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"=", "+", "-", "@", "＝", "'", `"`, " ", ";", ",", "\t", "\r", "\n", "1", "A1"})
 	texts := rapid.Map(rapid.SliceOfN(piece, 1, 6), func(pieces []string) string { return strings.Join(pieces, "") })
-	report := tempFile(t, "rejects.csv")
+	report := rejectsFile(t)
 	rapid.Check(t, func(t *rapid.T) {
 		name, values := texts.Draw(t, "name")+"x", rapid.SliceOfN(texts, 20, 20).Draw(t, "values")
 		d := open(t, table.Column{Name: name, Type: value.String}, table.Column{Name: "n", Type: value.Int8})
@@ -166,7 +166,7 @@ func TestRejectsOfBadValuesKeepWhatWasWritten(t *testing.T) {
 		"in.csv":   {"day;amount;name;id\n31.01.2024;1.234,5;=Zoë;one\n03.02.2024;7\n", `"03.02.2024;7",,,,`},
 		"in.jsonl": {`{"id": "one", "name": "=Zoë", "amount": 1234.5, "day": "2024-01-31"}` + "\n{broken\n", `"{broken",,,,`},
 	} {
-		d, report := open(t, cleanColumns...), tempFile(t, "rejects.csv")
+		d, report := open(t, cleanColumns...), rejectsFile(t)
 		_, err := d.load(t, fileload.Request{Rejects: report, Load: directload.LoadOptions{MaxErrors: 2}}, map[string]string{name: c.content})
 		testkit.Check(t, err)
 		content, err := os.ReadFile(report)
@@ -183,7 +183,7 @@ func TestRejectsOfBadValuesKeepWhatWasWritten(t *testing.T) {
 
 // A flag straight after a semicolon would be marked as a formula.
 func TestAReportSpellsItsAdviceWithoutMarks(t *testing.T) {
-	d, report := open(t), tempFile(t, "rejects.csv")
+	d, report := open(t), rejectsFile(t)
 	_, err := d.loadRows(t, fileload.Request{Key: []string{"id"}, Rejects: report, Load: directload.LoadOptions{MaxErrors: 1}}, "id\n1\n1\n")
 	testkit.Check(t, err)
 	content, err := os.ReadFile(report)
