@@ -25,6 +25,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+	"go.uber.org/goleak"
 
 	"github.com/directload/directload"
 	"github.com/directload/directload/distributed"
@@ -34,7 +35,11 @@ import (
 	"github.com/directload/directload/table"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+// Temporal's test environment abandons an activity that is waiting for its next try when the workflow ends.
+func TestMain(m *testing.M) {
+	const environment = "go.temporal.io/sdk/internal.(*testWorkflowEnvironmentImpl)."
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction(environment+"executeActivityWithRetryForTest"), goleak.IgnoreTopFunction(environment+"ExecuteActivity.func2"))
+}
 
 // A service is a Temporal client whose workflows run in the test environment, on one worker.
 type service struct {
