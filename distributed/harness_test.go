@@ -38,7 +38,7 @@ import (
 // Temporal's test environment abandons an activity that is waiting for its next try when the workflow ends.
 func TestMain(m *testing.M) {
 	const environment = "go.temporal.io/sdk/internal.(*testWorkflowEnvironmentImpl)."
-	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction(environment+"executeActivityWithRetryForTest"), goleak.IgnoreTopFunction(environment+"ExecuteActivity.func2"))
+	testkit.Main(m, goleak.IgnoreTopFunction(environment+"executeActivityWithRetryForTest"), goleak.IgnoreTopFunction(environment+"ExecuteActivity.func2"))
 }
 
 // A service is a Temporal client whose workflows run in the test environment, on one worker.

@@ -16,12 +16,12 @@ import (
 
 // Main runs a package's tests, and fails them if a goroutine is left. Property
 // tests get a fixed seed, unless -rapid.seed or $RAPID_SEED gives another.
-func Main(m *testing.M) {
+func Main(m *testing.M, overlooked ...goleak.Option) {
 	if flag.Lookup("rapid.seed") != nil && os.Getenv("RAPID_SEED") == "" {
 		_ = flag.Set("rapid.seed", "1")
 		_ = flag.Set("rapid.nofailfile", "true")
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(m, overlooked...)
 }
 
 // Bubble is synctest.Test for code that writes SSTables. Pebble pools channels, which must

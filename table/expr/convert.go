@@ -38,7 +38,8 @@ func (c *compiler) assign(t term, to value.Type, o value.Options) term {
 
 // numberedMembers is the reverse of memberNumber. It holds even where a member spells another's number.
 func (c *compiler) numberedMembers(t term, to value.Type) term {
-	return c.texts(to, []term{c.asText(c.asInteger(t))}, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
+	t = c.asInteger(t)
+	return c.texts(to, []term{c.asText(c.bounded(t, t.typ, loaderr.Truncated))}, func(dst []byte, in []vector, i int) ([]byte, *loaderr.Error) {
 		n, err := strconv.ParseUint(string(in[0].text(i)), 10, 64)
 		switch count := len(to.Members); {
 		case err == nil && to.Kind == value.KindEnum && n-1 < uint64(count):

@@ -191,6 +191,7 @@ func TestCompileFor(t *testing.T) {
 		{value.Date, "stamp", "2024-01-01|1970-01-01|NULL"},
 		{value.Type{Kind: value.KindBit, Length: 4}, "u", "\x00|E1406|\x05"},
 		{value.Int32, "NULL", "NULL|NULL|NULL"},
+		{value.Type{Kind: value.KindEnum, Members: []string{"s", "m"}}, "(* price 1e300)", "E1265|E1265|NULL"},
 	} {
 		p, err := CompileFor(c.to, read(c.text), s.scope)
 		if err != nil {

@@ -1,0 +1,9 @@
+package query
+
+import (
+	"testing"
+
+	"github.com/directload/directload/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
