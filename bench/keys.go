@@ -93,7 +93,8 @@ func (e entry) indexedRefresh() error {
 			b.run(e.createWith(index))
 			settle()
 			whole := float64(b.run(e.loadData("t", "", "")))
-			rising, scattered = append(rising, float64(b.smallLoad(0, false))/whole), append(scattered, float64(b.smallLoad(1, true))/whole)
+			// These numbers draw other values than the table has.
+			rising, scattered = append(rising, float64(b.smallLoad(1001, false))/whole), append(scattered, float64(b.smallLoad(1002, true))/whole)
 			if b.scan(e.data.rows + max(e.data.rows/100, 1)); b.close() != nil {
 				return b.err
 			}

@@ -49,6 +49,9 @@ type service struct {
 	// meddle, if set, stands between Temporal and each try of an activity.
 	meddle func(ctx context.Context, name string, try func() (any, error)) (any, error)
 
+	// trying is held for reading by each activity that runs with no meddling.
+	trying sync.RWMutex
+
 	mu  sync.Mutex
 	run *workflowRun
 	// carried is all that has passed through Temporal, and tries counts the activities by name.
@@ -142,6 +145,8 @@ func (m *meddler) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteAc
 	m.mu.Unlock()
 	try := func() (any, error) { return m.Next.ExecuteActivity(ctx, in) }
 	if m.meddle == nil {
+		m.trying.RLock()
+		defer m.trying.RUnlock()
 		result, err = try()
 	} else {
 		result, err = m.meddle(ctx, name, try)
@@ -211,6 +216,9 @@ func (r *rig) staged() (names []string) {
 
 func (r *rig) wantNothingStaged() {
 	r.t.Helper()
+	// Unlike a server, the test environment ends a workflow without waiting for the tasks that it cancelled.
+	r.trying.Lock()
+	defer r.trying.Unlock()
 	if left := r.staged(); len(left) > 0 {
 		r.t.Errorf("staging still holds %q", left)
 	}
