@@ -26,9 +26,11 @@ type actor struct {
 	meter   *meter
 	free    chan int
 	running sync.WaitGroup
-	// resting takes a task for a goroutine that has done one, and whose stack has grown already.
-	resting chan func()
+	// resting takes a job for a goroutine that has done one, and whose stack has grown already.
+	resting chan job
 	serving sync.WaitGroup
+	// open is set once the stage can take input.
+	open atomic.Bool
 	// rejectedBefore counts the rejections that have come in with batches.
 	rejectedBefore atomic.Int64
 }
@@ -38,12 +40,11 @@ func (a *actor) run() {
 	var pumping sync.WaitGroup
 	pumping.Go(a.pump)
 	ctx, span := telemetry.Start(a.graph.ctx, a.stage.Name)
-	a.ctx, a.resting = ctx, make(chan func())
+	a.ctx, a.resting = ctx, make(chan job)
 	cancelStop := context.AfterFunc(ctx, a.edge.stop)
 	defer func() {
 		a.running.Wait()
 		close(a.resting)
-		a.serving.Wait()
 		a.edge.end()
 		pumping.Wait()
 		cancelStop()
@@ -51,6 +52,7 @@ func (a *actor) run() {
 		a.meter.update(func(s *StageStats) { s.Done = true })
 		span.SetAttributes(a.meter.attributes()...)
 		telemetry.End(span, context.Cause(ctx))
+		a.serving.Wait()
 	}()
 
 	a.call(&Output{actor: a}, a.stage.Open)
@@ -68,21 +70,29 @@ func (a *actor) run() {
 }
 
 func (a *actor) receiveAll() {
-	for {
+	a.open.Store(true)
+	for m, ok := a.receive(); ok; m, ok = a.receive() {
 		worker, ok := a.takeWorker()
 		if !ok {
+			m.release()
 			a.abandonInput()
 			return
 		}
-		m, ok := a.receive()
-		if !ok {
-			a.free <- worker
-			return
+		job := a.accept(worker, m)
+		if m.from != nil {
+			m.from.arrived()
 		}
-		a.meter.received(a.ctx, m)
-		a.rejectedBefore.Add(int64(len(m.rejects)))
-		a.fork(worker, m, func(ctx context.Context, out *Output) error { return a.process(ctx, m, out) })
+		a.start(job)
 	}
+}
+
+// A job is a task that has its worker and its place in the order. It returns the job to do next, or nil.
+type job func() job
+
+func (a *actor) accept(worker int, m message) job {
+	a.meter.received(a.ctx, m)
+	a.rejectedBefore.Add(int64(len(m.rejects)))
+	return a.newJob(worker, m, func(ctx context.Context, out *Output) error { return a.process(ctx, m, out) })
 }
 
 func (a *actor) process(ctx context.Context, m message, out *Output) error {
@@ -113,11 +123,11 @@ func (a *actor) join() bool {
 	return a.ctx.Err() == nil
 }
 
-// fork runs f as the next task, and then releases its input and its worker.
-func (a *actor) fork(worker int, in message, f func(context.Context, *Output) error) {
+// newJob makes f the next task. Its input and its worker are released after it.
+func (a *actor) newJob(worker int, in message, f func(context.Context, *Output) error) job {
 	out := &Output{actor: a, task: a.edge.begin(), worker: worker, forked: true, rejects: in.rejects}
 	a.running.Add(1)
-	a.start(func() {
+	return func() job {
 		defer a.running.Done()
 		defer func() { a.free <- worker }()
 		defer func() {
@@ -126,16 +136,37 @@ func (a *actor) fork(worker int, in message, f func(context.Context, *Output) er
 			}
 		}()
 		a.call(out, f)
-	})
+		return a.follow()
+	}
 }
 
-func (a *actor) start(task func()) {
+// follow takes the edge's first message into the next actor, if that has a worker free.
+// A batch thus goes from stage to stage on the core whose cache holds it.
+func (a *actor) follow() (next job) {
+	to := a.next.Load()
+	if to == nil || !to.open.Load() {
+		return nil
+	}
+	a.edge.offer(func(m message) bool {
+		select {
+		case worker := <-to.free:
+			next = to.accept(worker, m)
+		default:
+		}
+		return next != nil
+	})
+	return next
+}
+
+func (a *actor) start(j job) {
 	select {
-	case a.resting <- task:
+	case a.resting <- j:
 	default:
 		a.serving.Go(func() {
-			for more := true; more; task, more = <-a.resting {
-				task()
+			for more := true; more; j, more = <-a.resting {
+				for j != nil {
+					j = j()
+				}
 			}
 		})
 	}

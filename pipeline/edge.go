@@ -15,6 +15,8 @@ type message struct {
 	size    int64
 	// handled, if set, is closed once the receiver is done with the message.
 	handled chan struct{}
+	// from, if set, waits to hear that the message has arrived.
+	from *edge
 }
 
 func (m message) markHandled() {
@@ -52,6 +54,8 @@ type edge struct {
 	count, maxCount int
 	size, maxSize   int64
 	ended, stopped  bool
+	// underWay is set from pop until arrived, so that no message overtakes another.
+	underWay bool
 }
 
 func newEdge(maxCount int, maxSize int64) *edge {
@@ -99,18 +103,36 @@ func (e *edge) push(t *task, m message) bool {
 		func() { t.pending, e.count, e.size = append(t.pending, m), e.count+1, e.size+m.size })
 }
 
-// pop returns the next message in order, or false when there will be none.
+func (e *edge) hasNext() bool { return !e.underWay && len(e.tasks) > 0 && len(e.tasks[0].pending) > 0 }
+
+func (e *edge) takeNext() (m message) {
+	first := e.tasks[0]
+	m, first.pending = first.pending[0], first.pending[1:]
+	e.count, e.size = e.count-1, e.size-m.size
+	return m
+}
+
+// pop returns the next message in order, or false when there will be none. No other leaves until it has arrived.
 func (e *edge) pop() (m message, ok bool) {
 	e.await(
-		func() bool { return len(e.tasks) == 0 && e.ended || len(e.tasks) > 0 && len(e.tasks[0].pending) > 0 },
+		func() bool { return len(e.tasks) == 0 && e.ended || e.hasNext() },
 		func() {
 			if ok = len(e.tasks) > 0; ok {
-				first := e.tasks[0]
-				m, first.pending = first.pending[0], first.pending[1:]
-				e.count, e.size = e.count-1, e.size-m.size
+				m, e.underWay = e.takeNext(), true
 			}
 		})
 	return m, ok
+}
+
+func (e *edge) arrived() { e.update(func() { e.underWay = false }) }
+
+// offer gives the next message, if it is there, to take, which runs under the lock and may refuse it.
+func (e *edge) offer(take func(message) bool) {
+	e.update(func() {
+		if e.hasNext() && take(e.tasks[0].pending[0]) {
+			e.takeNext()
+		}
+	})
 }
 
 // awaitTurn waits until all tasks before t have passed.

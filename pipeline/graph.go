@@ -144,7 +144,7 @@ func (g *Graph) add(a *actor) *actor {
 		a.free <- worker
 	}
 	if a.isSink {
-		a.connect(nil, false)
+		a.connect(nil, nil)
 	}
 	g.mu.Lock()
 	g.actors = append(g.actors, a)

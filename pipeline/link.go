@@ -20,8 +20,9 @@ type link struct {
 	in         chan any
 	fedByActor atomic.Bool
 	// target is where the output goes, once connected is closed.
+	// next is its actor, if it has one.
 	target      chan<- any
-	targetActor bool
+	next        atomic.Pointer[actor]
 	connected   chan struct{}
 	connectOnce sync.Once
 	out         chan any
@@ -40,7 +41,7 @@ func (a *actor) In() chan<- any { return a.in }
 
 // Out gives *Batch values, which need no release.
 func (a *actor) Out() <-chan any {
-	a.connect(a.out, false)
+	a.connect(a.out, nil)
 	return a.out
 }
 
@@ -62,16 +63,19 @@ func (a *actor) AwaitCompletion() { <-a.done }
 
 func (a *actor) connectTo(inlet streams.Inlet) {
 	next, isActor := inlet.(*actor)
-	if isActor = isActor && next.graph == a.graph; isActor {
+	if isActor && next.graph == a.graph {
 		next.fedByActor.Store(true)
+	} else {
+		next = nil
 	}
-	a.connect(inlet.In(), isActor)
+	a.connect(inlet.In(), next)
 }
 
-func (a *actor) connect(target chan<- any, isActor bool) {
+func (a *actor) connect(target chan<- any, next *actor) {
 	a.connectOnce.Do(func() {
 		if a.graph.feeds(a, target) {
-			a.target, a.targetActor = target, isActor
+			a.target = target
+			a.next.Store(next)
 		}
 		close(a.connected)
 	})
@@ -94,7 +98,7 @@ func (a *actor) pump() {
 	select {
 	case <-a.connected:
 	case <-a.graph.ctx.Done():
-		a.connect(nil, false)
+		a.connect(nil, nil)
 	}
 	err := errors.New("the goroutine that called Rejects exited")
 	defer func() {
@@ -104,13 +108,16 @@ func (a *actor) pump() {
 		a.graph.closeOnce(a.target)
 	}()
 	for m, ok := a.edge.pop(); ok; m, ok = a.edge.pop() {
-		if a.targetActor {
-			if !a.send(m) {
+		if a.next.Load() != nil {
+			if m.from = a.edge; !a.send(m) {
 				m.release()
 			}
-		} else if err := guard.Run(func() error { return a.leave(m) }); err != nil {
+			continue
+		}
+		if err := guard.Run(func() error { return a.leave(m) }); err != nil {
 			a.fail(err)
 		}
+		a.edge.arrived()
 	}
 	err = nil
 }

@@ -171,7 +171,7 @@ func (o *Output) Fork(f func(ctx context.Context, out *Output) error) error {
 	if err := o.idle(func() (ok bool) { worker, ok = o.actor.takeWorker(); return ok }); err != nil {
 		return err
 	}
-	o.actor.fork(worker, message{}, f)
+	o.actor.start(o.actor.newJob(worker, message{}, f))
 	return nil
 }
 
