@@ -26,7 +26,7 @@ var workRules = []struct {
 	{"the profiler", regexp.MustCompile(`runtime/pprof\.`), true},
 	{"turns that batches take in order", regexp.MustCompile(`pipeline\.\(\*Output\)\.InOrder`), false},
 	{"under locks that workers share", regexp.MustCompile(`pipeline\.\(\*(edge|meter|ledger)\)|spill\.\(\*Area\)|versionFor|sync\.\(\*(RW)?Mutex\)|runtime\.lock2`), false},
-	{"workers", regexp.MustCompile(`pipeline\.\(\*actor\)\.fork\.func|spill\.inParallel\.func`), true},
+	{"workers", regexp.MustCompile(`pipeline\.\(\*actor\)\.newJob\.func|spill\.inParallel\.func`), true},
 	{"writing and syncing files, each on a goroutine of its own", regexp.MustCompile(`rowgroup\.\(\*Files\)\.write|sstable\.\(\*Writer\)\.Close`), true},
 	{"handing out work, and the sort's splitters", regexp.MustCompile(`pipeline\.\(\*actor\)\.(run|pump)`), false},
 	{"the collector's and the scheduler's work on each core", regexp.MustCompile(`runtime\.(gcBgMarkWorker|schedule|mcall)\b`), true},

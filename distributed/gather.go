@@ -196,9 +196,7 @@ func keyArray(mem memory.Allocator, keys value.Keys) *array.Binary {
 func endKeys(mem memory.Allocator, g *group) *array.Binary {
 	keys := column.New(mem, arrow.BinaryTypes.Binary, g.Rows)
 	keys.Put(0, g.firstKey)
-	for row := 2; row < g.Rows; row++ {
-		keys.Offsets[row] = int32(len(g.firstKey))
-	}
+	column.Fill(keys.Offsets[1:], int32(len(g.firstKey)))
 	keys.Put(g.Rows-1, g.LastKey)
 	return keys.Finish().(*array.Binary)
 }

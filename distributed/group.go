@@ -170,10 +170,7 @@ func newBatch(mem memory.Allocator, record arrow.RecordBatch, leaf int, marks pi
 	n := int(record.NumRows())
 	ordinals, leaves := column.New(mem, arrow.PrimitiveTypes.Uint64, n), column.New(mem, arrow.PrimitiveTypes.Uint16, n)
 	number(column.As[pipeline.Ordinal](ordinals.Data))
-	leafOf := column.As[uint16](leaves.Data)
-	for row := range leafOf {
-		leafOf[row] = uint16(leaf)
-	}
+	column.Fill(column.As[uint16](leaves.Data), uint16(leaf))
 	marks.Ordinals, marks.Partitions = ordinals.Finish().(*array.Uint64), leaves.Finish().(*array.Uint16)
 	defer column.Release([]arrow.Array{marks.Ordinals, marks.Partitions})
 	return pipeline.NewBatch(record, marks)

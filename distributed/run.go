@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/sstable/block"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/directload/directload/distributed/internal/staging"
@@ -203,7 +204,10 @@ func (l *load) fetchTable(ctx context.Context, r run, i int) (frames *memory.Buf
 	if err != nil {
 		return nil, l.work.Damaged(r.object(i))
 	}
-	values, err := reader.NewIter(sstable.NoTransforms, nil, nil, sstable.AssertNoBlobHandles)
+	var blocks block.BufferPool
+	blocks.Init(4)
+	defer blocks.Release()
+	values, err := reader.NewPointIter(ctx, sstable.IterOptions{Env: sstable.ReadEnv{Block: block.ReadEnv{BufferPool: &blocks}}})
 	if err != nil {
 		_ = reader.Close() // It holds only memory.
 		return nil, l.work.Damaged(r.object(i))

@@ -39,6 +39,8 @@ func (o *Options) forSSTables() sstable.WriterOptions {
 	tables := options.MakeWriterOptions(len(options.Levels)-1, sstable.TableFormatPebblev4)
 	// Row groups are compressed already, and each is a block of its own.
 	tables.Compression = sstable.NoCompression
+	// Most files then have one level of index.
+	tables.IndexBlockSize = 64 << 10
 	return tables
 }
 

@@ -107,7 +107,7 @@ func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, column
 	if err != nil {
 		return nil, err
 	}
-	leaf, err := e.table.LeafOfKey(key)
+	leaf, encoded, err := e.table.Locate(key)
 	if leaf == table.NoLeaf {
 		return nil, err
 	}
@@ -115,13 +115,10 @@ func (s *Snapshot) Get(ctx context.Context, name Name, key []value.Datum, column
 		columns = nil
 	}
 	schema, request, err := e.plan(Query{Columns: columns})
-	if err == nil {
-		request.low, err = e.table.EncodeKey(key)
-	}
 	if err != nil {
 		return nil, err
 	}
-	request.high = after(request.low)
+	request.low, request.high = encoded, after(encoded)
 	_, err = s.leafReader(e, leaf).scan(ctx, schema, request, func(batch arrow.RecordBatch) bool {
 		batch.Retain()
 		row = batch

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/directload/directload/internal/column"
-	"github.com/directload/directload/internal/osmem"
 	"github.com/directload/directload/internal/simd"
 )
 
@@ -18,8 +17,8 @@ type dealt struct {
 	given int
 }
 
-func deal(pages []*page, order *Order, workers int) (*dealt, error) {
-	d := &dealt{splitters: sampleSplitters(pages, order), pages: pages}
+func (s *Sorter) deal(pages []*page, workers int) (*dealt, error) {
+	d := &dealt{splitters: sampleSplitters(pages, s.order), pages: pages}
 	var taken atomic.Int64
 	size := 0
 	for _, p := range pages {
@@ -28,9 +27,9 @@ func deal(pages []*page, order *Order, workers int) (*dealt, error) {
 	return d, inParallel(min(workers, len(pages)), func(int) (err error) {
 		room := dealerPool.Get().(*dealer)
 		defer dealerPool.Put(room)
-		defer func() { osmem.Free(room.spare); room.spare = nil }()
+		defer func() { s.area.free(room.spare); room.spare = nil }()
 		for i := taken.Add(1); i <= int64(len(pages)) && err == nil; i = taken.Add(1) {
-			err = room.deal(pages[i-1], d.splitters, size)
+			err = room.deal(pages[i-1], d.splitters, s.area, size)
 		}
 		return err
 	})
@@ -46,7 +45,7 @@ type dealer struct {
 var dealerPool = sync.Pool{New: func() any { return new(dealer) }}
 
 // deal orders a page's records by piece, and within each as they came. No page of several records is larger than spareSize.
-func (d *dealer) deal(p *page, s *splitters, spareSize int) (err error) {
+func (d *dealer) deal(p *page, s *splitters, area *Area, spareSize int) (err error) {
 	ends := column.Resize(&p.ends, len(s.firsts)+3)
 	if clear(ends); len(s.firsts) == 0 {
 		ends[1] = uint32(p.used)
@@ -61,7 +60,7 @@ func (d *dealer) deal(p *page, s *splitters, spareSize int) (err error) {
 		return nil
 	}
 	if d.spare == nil {
-		if d.spare, err = osmem.Allocate(spareSize); err != nil {
+		if d.spare, err = area.allocate(spareSize); err != nil {
 			return err
 		}
 	}

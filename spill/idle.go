@@ -36,7 +36,7 @@ func (a *Area) allocate(size int) ([]byte, error) {
 func (a *Area) free(page []byte) {
 	a.mu.Lock()
 	idle := &a.idle
-	if idle.linger == 0 || len(page) > largestPage {
+	if idle.linger == 0 || len(page) == 0 || len(page) > largestPage {
 		a.mu.Unlock()
 		osmem.Free(page)
 		return

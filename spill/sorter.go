@@ -92,7 +92,7 @@ func (s *Sorter) finish(ctx context.Context) error {
 		for i := range s.writers {
 			pages = append(pages, s.writers[i].pages[:s.writers[i].filled]...)
 		}
-		dealt, err := deal(pages, s.order, len(s.writers))
+		dealt, err := s.deal(pages, len(s.writers))
 		if err == nil {
 			s.pieces = dealt
 		}

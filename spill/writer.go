@@ -152,7 +152,7 @@ func (w *Writer) spill(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	dealt, err := deal(w.pages[:w.filled], w.sorter.order, 1)
+	dealt, err := w.sorter.deal(w.pages[:w.filled], 1)
 	if err != nil {
 		return err
 	}

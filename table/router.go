@@ -111,10 +111,10 @@ func (t *Table) EncodeKey(values []value.Datum) ([]byte, error) {
 	})
 }
 
-// LeafOfKey returns the leaf that would hold the row with a primary key, or NoLeaf if none can.
-func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
+// Locate returns the leaf that would hold the row with a primary key, or NoLeaf if none can, and the encoded key.
+func (t *Table) Locate(values []value.Datum) (leaf int, key []byte, _ error) {
 	if len(values) != len(t.key) || len(values) == 0 {
-		return NoLeaf, t.keyMisfit(len(values))
+		return NoLeaf, nil, t.keyMisfit(len(values))
 	}
 	arrays := make([]arrow.Array, len(t.def.Columns))
 	for i, c := range t.key {
@@ -123,13 +123,14 @@ func (t *Table) LeafOfKey(values []value.Datum) (int, error) {
 		if arrays[c], err = typ.Array(values[i]); err != nil {
 			// A value that only a wider or finer type can hold is no fault: there is just no such row.
 			_, err = typ.Widest().Array(values[i])
-			return NoLeaf, err
+			return NoLeaf, nil, err
 		}
 		if typ.Rounds(values[i]) || arrays[c].IsNull(0) {
-			return NoLeaf, nil
+			return NoLeaf, nil, nil
 		}
 	}
-	return int(t.NewRouter().Route(memory.DefaultAllocator, arrays, 1)[0]), nil
+	key = value.NewKeyEncoder(t.Types(t.key), value.NoNulls).Encode(Pick(arrays, t.key)).At(0)
+	return int(t.NewRouter().Route(memory.DefaultAllocator, arrays, 1)[0]), key, nil
 }
 
 func (t *Table) keyMisfit(given int) error {

@@ -44,36 +44,5 @@ func (r *reader) ints(n int) packedInts {
 
 // unpack fills out with the values from index first on.
 func unpack[T int32 | int64](p packedInts, out []T, first int) {
-	width, least := p.width, T(p.least)
-	mask, bit := uint64(1)<<width-1, uint(first)*width
-	// A word can be loaded from any bit below this.
-	limit := uint(max(len(p.data)-7, 0)) * 8
-	word := func() uint64 { return *(*uint64)(column.At(p.data, int(bit/8))) >> (bit % 8) }
-	switch shift := width & 63; {
-	case width == 0:
-		for i := range out {
-			out[i] = least
-		}
-		return
-	case width <= 14:
-		for ; len(out) >= 4 && bit < limit; out, bit = out[4:], bit+4*width {
-			a := word()
-			b := a >> shift
-			c := b >> shift
-			out[0], out[1], out[2], out[3] = least+T(a&mask), least+T(b&mask), least+T(c&mask), least+T(c>>shift&mask)
-		}
-	case width <= 28:
-		for ; len(out) >= 2 && bit < limit; out, bit = out[2:], bit+2*width {
-			a := word()
-			out[0], out[1] = least+T(a&mask), least+T(a>>shift&mask)
-		}
-	}
-	for ; len(out) > 0 && bit < limit; out, bit = out[1:], bit+width {
-		out[0] = least + T(word()&mask)
-	}
-	var tail [16]byte
-	copy(tail[:], p.data[min(int(bit/8), len(p.data)):])
-	for bit %= 8; len(out) > 0; out, bit = out[1:], bit+width {
-		out[0] = least + T(binary.LittleEndian.Uint64(tail[bit/8:])>>(bit%8)&mask)
-	}
+	simd.UnpackBits(out, p.data, first, p.least, p.width)
 }

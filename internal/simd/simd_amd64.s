@@ -1737,6 +1737,95 @@ packDone:
 	VZEROUPPER
 	RET
 
+// func unpackWide(data *byte, count int, width int, packed *byte, least int64, bits int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, BMI2
+TEXT ·unpackWide(SB), NOSPLIT, $0-48
+	MOVQ         data+0(FP), AX
+	MOVQ         count+8(FP), CX
+	MOVQ         packed+24(FP), DX
+	MOVQ         bits+40(FP), BX
+	MOVQ         least+32(FP), SI
+	VPBROADCASTQ SI, Z0
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, DI
+	BZHIQ        BX, SI, SI
+	KMOVQ        SI, K1
+	VPBROADCASTQ DI, Z1
+
+	// Each value takes the eight bytes from the one that its first bit is in.
+	VPBROADCASTQ BX, Z2
+	VPMULLQ      constant38<>+0(SB), Z2, Z2
+	VPANDQ       constant33<>+0(SB), Z2, Z3
+	VPSRLQ       $0x03, Z2, Z2
+	VPMULLQ      constant40<>+0(SB), Z2, Z2
+	VPADDB       constant39<>+0(SB), Z2, Z2
+	MOVQ         width+16(FP), SI
+	CMPQ         SI, $0x08
+	JNE          unpackNot8
+	XORQ         SI, SI
+
+unpack8:
+	VMOVDQU8.Z (DX), K1, Z4
+	VPERMB     Z4, Z2, Z4
+	VPSRLVQ    Z3, Z4, Z4
+	VPANDQ     Z1, Z4, Z4
+	VPADDQ     Z0, Z4, Z4
+	VMOVDQU64  Z4, (AX)(SI*8)
+	ADDQ       BX, DX
+	ADDQ       $0x00000008, SI
+	CMPQ       SI, CX
+	JB         unpack8
+	JMP        unpackDone
+
+unpackNot8:
+	XORQ SI, SI
+
+unpack4:
+	VMOVDQU8.Z (DX), K1, Z4
+	VPERMB     Z4, Z2, Z4
+	VPSRLVQ    Z3, Z4, Z4
+	VPANDQ     Z1, Z4, Z4
+	VPADDQ     Z0, Z4, Z4
+	VPMOVQD    Z4, (AX)(SI*4)
+	ADDQ       BX, DX
+	ADDQ       $0x00000008, SI
+	CMPQ       SI, CX
+	JB         unpack4
+
+unpackDone:
+	VZEROUPPER
+	RET
+
+DATA constant38<>+0(SB)/8, $0x0000000000000000
+DATA constant38<>+8(SB)/8, $0x0000000000000001
+DATA constant38<>+16(SB)/8, $0x0000000000000002
+DATA constant38<>+24(SB)/8, $0x0000000000000003
+DATA constant38<>+32(SB)/8, $0x0000000000000004
+DATA constant38<>+40(SB)/8, $0x0000000000000005
+DATA constant38<>+48(SB)/8, $0x0000000000000006
+DATA constant38<>+56(SB)/8, $0x0000000000000007
+GLOBL constant38<>(SB), RODATA|NOPTR, $64
+
+DATA constant39<>+0(SB)/8, $0x0706050403020100
+DATA constant39<>+8(SB)/8, $0x0706050403020100
+DATA constant39<>+16(SB)/8, $0x0706050403020100
+DATA constant39<>+24(SB)/8, $0x0706050403020100
+DATA constant39<>+32(SB)/8, $0x0706050403020100
+DATA constant39<>+40(SB)/8, $0x0706050403020100
+DATA constant39<>+48(SB)/8, $0x0706050403020100
+DATA constant39<>+56(SB)/8, $0x0706050403020100
+GLOBL constant39<>(SB), RODATA|NOPTR, $64
+
+DATA constant40<>+0(SB)/8, $0x0101010101010101
+DATA constant40<>+8(SB)/8, $0x0101010101010101
+DATA constant40<>+16(SB)/8, $0x0101010101010101
+DATA constant40<>+24(SB)/8, $0x0101010101010101
+DATA constant40<>+32(SB)/8, $0x0101010101010101
+DATA constant40<>+40(SB)/8, $0x0101010101010101
+DATA constant40<>+48(SB)/8, $0x0101010101010101
+DATA constant40<>+56(SB)/8, $0x0101010101010101
+GLOBL constant40<>(SB), RODATA|NOPTR, $64
+
 // func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int)
 // Requires: BMI2, CMOV
 TEXT ·encodeSymbols(SB), NOSPLIT, $32-48

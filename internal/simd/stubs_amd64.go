@@ -56,4 +56,7 @@ func packNarrow(out *byte, data *byte, count int, width int, least int64, bits i
 func packWide(out *byte, data *byte, count int, width int, least int64, bits int, shifts *[8]uint64, sources *[2][64]int8)
 
 //go:noescape
+func unpackWide(data *byte, count int, width int, packed *byte, least int64, bits int)
+
+//go:noescape
 func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int)

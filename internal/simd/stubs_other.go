@@ -74,6 +74,10 @@ func packWide(out *byte, data *byte, count int, width int, least int64, bits int
 	panic("no assembly")
 }
 
+func unpackWide(data *byte, count int, width int, packed *byte, least int64, bits int) {
+	panic("no assembly")
+}
+
 func encodeSymbols(out *byte, text *byte, size int, index *uint64, read *[4]int, written *[4]int) {
 	panic("no assembly")
 }

@@ -37,12 +37,21 @@ func checkInts[T Int](t *rapid.T) {
 	}
 	got := bytes.Repeat([]byte{0xaa}, size+column.Slack)
 	PackBits(got, values, least, bits)
+	first := rapid.IntRange(0, len(values)).Draw(t, "first")
+	wide, narrow := make([]int64, len(values)-first), make([]int32, len(values)-first)
+	UnpackBits(wide, got[:size], first, least, bits)
+	UnpackBits(narrow, got[:size], first, least, bits)
+	for i, v := range values[first:] {
+		if wide[i] != int64(v) || narrow[i] != int32(v) {
+			t.Fatalf("%v in %d bits came back as %v and %v", values[first:], bits, wide, narrow)
+		}
+	}
 	if slices.Reverse(got[:size]); new(big.Int).SetBytes(got[:size]).Cmp(want) != 0 {
 		t.Fatalf("%v in %d bits gave %x, want %x", values, bits, got[:size], want)
 	}
 }
 
-func TestIntsAreMeasuredAndPacked(t *testing.T) {
+func TestIntsAreMeasuredPackedAndUnpacked(t *testing.T) {
 	for _, check := range []func(*rapid.T){checkInts[int8], checkInts[int16], checkInts[int32], checkInts[int64]} {
 		rapid.Check(t, check)
 	}

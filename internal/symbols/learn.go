@@ -22,50 +22,62 @@ const (
 	singleBonus = 4
 )
 
+// gains has the bytes that each symbol would cover, by its size and text. Maps are quickest with plain numbers for keys.
+type gains [longestSymbol + 1]map[uint64]int
+
+func (g *gains) add(s symbol, gain int) { g[s.size][s.text] += gain }
+
 // Learn replaces the symbols by those that suit a text. Each round compresses some
 // of it, and keeps the symbols, and the joined pairs of them, that cover the most bytes.
 func (t *Table) Learn(text []byte) {
 	t.index.Reset()
-	gains := map[symbol]int{}
+	var g gains
+	for size := range g {
+		g[size] = make(map[uint64]int, 512)
+	}
 	for round := 1; round <= rounds; round++ {
-		clear(gains)
+		for _, bySize := range g {
+			clear(bySize)
+		}
 		step := max(len(text)/(mostSamples*round/rounds), sampleSize)
 		for at := 0; at < len(text); at += step {
-			t.count(gains, text[at:min(at+sampleSize, len(text))], round < rounds)
+			t.count(&g, text[at:min(at+sampleSize, len(text))], round < rounds)
 		}
-		t.choose(gains)
+		t.choose(&g)
 	}
 }
 
-func (t *Table) count(gains map[symbol]int, sample []byte, withPairs bool) {
+func (t *Table) count(g *gains, sample []byte, withPairs bool) {
 	var previous symbol
 	for len(sample) >= longestSymbol {
 		word := binary.LittleEndian.Uint64(sample)
 		_, size := t.index.Match(word)
 		current := prefix(word, size)
 		if size == 1 {
-			gains[current] += singleBonus
+			g.add(current, singleBonus)
 		} else {
-			gains[current] += size
-			gains[prefix(word, 1)]++
+			g.add(current, size)
+			g.add(prefix(word, 1), 1)
 		}
 		if withPairs && previous.size > 0 && previous.size < longestSymbol {
 			pair := prefix(previous.text|current.text<<(8*previous.size), min(previous.size+size, longestSymbol))
-			gains[pair] += pair.size
+			g.add(pair, pair.size)
 		}
 		previous, sample = current, sample[size:]
 	}
 }
 
-func (t *Table) choose(gains map[symbol]int) {
+func (t *Table) choose(g *gains) {
 	type candidate struct {
 		symbol
 		gain int
 	}
 	var candidates []candidate
-	for s, gain := range gains {
-		if gain > 2*s.size {
-			candidates = append(candidates, candidate{s, gain})
+	for size, bySize := range g {
+		for text, gain := range bySize {
+			if gain > 2*size {
+				candidates = append(candidates, candidate{symbol{text, size}, gain})
+			}
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {

@@ -1,6 +1,11 @@
 package parquet
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/directload/directload/internal/simd"
+)
 
 // runs reads levels or dictionary codes, which Parquet stores as runs that are either repeated or bit-packed.
 type runs struct {
@@ -8,11 +13,11 @@ type runs struct {
 	// stream, if set, has what follows data.
 	stream *pageStream
 	width  uint
-	// The current run has left values: repeats of value, or if packed is set, those from a bit of it on.
+	// The current run has left values: repeats of value, or if packed is set, those that follow the ones taken from it.
 	left   int
 	value  uint32
 	packed []byte
-	bit    uint
+	taken  int
 }
 
 // advance makes sure that the current run has a value left, and reports whether it could.
@@ -23,7 +28,7 @@ func (r *runs) advance() bool {
 		if n <= 0 || header >= 1<<32 || r.width > 32 {
 			return false
 		}
-		r.data, r.left, r.value, r.packed, r.bit = r.data[n:], int(header>>1), 0, nil, 0
+		r.data, r.left, r.value, r.packed, r.taken = r.data[n:], int(header>>1), 0, nil, 0
 		size := int(r.width+7) / 8
 		if header&1 == 1 {
 			r.data = r.stream.fill(r.data, r.left*int(r.width))
@@ -56,12 +61,18 @@ func (r *runs) skip(n int, value uint32) bool {
 // read fills out, and reports whether there were that many values.
 func (r *runs) read(out []uint32) bool {
 	for len(out) > 0 {
+		if r.left == 0 && r.width >= 1 && r.width <= 8 {
+			if out = out[r.readShortRepeats(out):]; len(out) == 0 {
+				break
+			}
+		}
 		if !r.advance() {
 			return false
 		}
 		some := out[:min(len(out), r.left)]
 		if out, r.left = out[len(some):], r.left-len(some); r.packed != nil {
-			r.unpack(some)
+			simd.UnpackBits(unsafe.Slice((*int32)(unsafe.Pointer(&some[0])), len(some)), r.packed, r.taken, 0, r.width)
+			r.taken += len(some)
 			continue
 		}
 		for i := range some {
@@ -71,14 +82,22 @@ func (r *runs) read(out []uint32) bool {
 	return true
 }
 
-func (r *runs) unpack(out []uint32) {
-	packed, bit, width, mask := r.packed, r.bit, r.width, uint64(1)<<r.width-1
-	for i := range out {
-		word := packed[bit/8:]
-		if len(word) < 8 {
-			word = append(word[:len(word):len(word)], 0, 0, 0, 0, 0, 0, 0, 0)
+// readShortRepeats takes, far faster than advance, the runs of a byte of header and a byte
+// of value, which are all that some writers make of codes. It returns how many values they gave.
+func (r *runs) readShortRepeats(out []uint32) (n int) {
+	const longest = 4
+	data := r.data
+	for ; len(data) >= 2 && n+longest <= len(out) && data[0]&0x81 == 0; data = data[2:] {
+		count, value := int(data[0]>>1), uint32(data[1])
+		if n+count > len(out) {
+			break
 		}
-		out[i], bit = uint32(binary.LittleEndian.Uint64(word)>>(bit%8)&mask), bit+width
+		*(*[longest]uint32)(out[n:]) = [longest]uint32{value, value, value, value}
+		for i := longest; i < count; i++ {
+			out[n+i] = value
+		}
+		n += count
 	}
-	r.bit = bit
+	r.data = data
+	return n
 }

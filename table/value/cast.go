@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/directload/directload/internal/column"
+	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -123,8 +124,12 @@ func holdsAll(c codec, v column.View) bool {
 }
 
 func coversAll[T int32 | int64](c counted, values []T, v *column.View) bool {
+	outside := func(x int64) bool { return uint64(x-c.least) > c.most-uint64(c.least) }
+	if least, most := simd.Range(values); !outside(least) && !outside(most) {
+		return true
+	}
 	for i, x := range values {
-		if uint64(int64(x)-c.least) > c.most-uint64(c.least) && !v.Null(i) {
+		if outside(int64(x)) && !v.Null(i) {
 			return false
 		}
 	}

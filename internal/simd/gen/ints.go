@@ -64,3 +64,25 @@ func packWide() {
 	})
 	end()
 }
+
+func unpackWide() {
+	function("unpackWide", "func("+intArguments+", packed *byte, least int64, bits int)")
+	out, count, packed, bits := number("data"), number("count"), number("packed"), number("bits")
+	least, ones, low := z(VPBROADCASTQ, number("least")), allOnes(), GP64()
+	BZHIQ(bits, ones, low)
+	group, kept := firstBytes(ones, bits), z(VPBROADCASTQ, low)
+	Comment("Each value takes the eight bytes from the one that its first bit is in.")
+	starts := z(VPMULLQ, constant(sequence[uint64](8, 0, 1)...), z(VPBROADCASTQ, bits))
+	shifts := z(VPANDQ, constant[uint64](7), starts)
+	sources := z(VPADDB, constant(sequence[uint8](8, 0, 1)...), z(VPMULLQ, constant[uint8](1), z(VPSRLQ, Imm(3), starts)))
+	byWidth("unpack", number("width"), intWidths[:2], func(width int) {
+		repeat(fmt.Sprint("unpack", width), count, 8, func(i reg.Register) {
+			bytes := ZMM()
+			VMOVDQU8_Z(Mem{Base: packed}, group, bytes)
+			distances := z(VPANDQ, kept, z(VPSRLVQ, shifts, z(VPERMB, bytes, sources)))
+			narrowing[width](z(VPADDQ, least, distances), at(out, i, uint8(width)))
+			ADDQ(bits, packed)
+		})
+	})
+	end()
+}

@@ -33,6 +33,7 @@ func main() {
 	findRange()
 	packNarrow()
 	packWide()
+	unpackWide()
 	encodeSymbols()
 	Generate()
 	if err := writePlaceholders(); err != nil {
