@@ -102,6 +102,29 @@ func TestParallelStagesKeepOrder(t *testing.T) {
 	})
 }
 
+// With no delays, batches race between their two ways into the next stage: by its channel, and with their goroutine.
+func TestBusyStagesKeepOrderAndShareNoWorker(t *testing.T) {
+	p := pipeline.From(counting(3000, nil))
+	for range 4 {
+		var busy [5]atomic.Bool
+		p.Via(at("busy", func(_ context.Context, id int64, out *pipeline.Output) error {
+			if busy[out.Worker()].Swap(true) {
+				return errors.New("two calls have one worker")
+			}
+			defer busy[out.Worker()].Store(false)
+			if id%7 == 0 {
+				runtime.Gosched()
+			}
+			return nil
+		}))
+	}
+	var c collector
+	_, err := p.To(c.sink()).Run(t.Context(), options(testkit.Allocator(t)))
+	if testkit.Check(t, err); !slices.Equal(c.ids, upTo(6000)) {
+		t.Errorf("the %d ids are not those of the source, in order", len(c.ids))
+	}
+}
+
 func TestAFaultStopsTheRunAndNamesItsStage(t *testing.T) {
 	broken := errors.New("broken")
 	faults := map[string]func(ctx context.Context) error{

@@ -48,6 +48,10 @@ func (s *sstableSink) process(_ context.Context, in *pipeline.Batch, out *pipeli
 		size += g.Size()
 	}
 	return out.InOrder(func() error {
+		// Where others have done the encoding, filling the page cache would be a third of the work. Sealing reads it for indexes and foreign keys.
+		if _, encoded := in.Record().(rowgroup.Encoded); encoded {
+			s.files.Uncached = len(s.hidden.Table().Indexes())+len(s.hidden.Table().ForeignKeys()) == 0
+		}
 		err := s.enter(in, leaf, size, out)
 		for i := 0; i < len(groups) && err == nil; i++ {
 			err = s.files.Add(s.write.Run(leaf), groups[i])

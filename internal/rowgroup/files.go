@@ -35,6 +35,9 @@ const (
 // columns. It needs no store, and serves one goroutine. Each file is written by
 // a goroutine of its own, so that with enough backlog several are written at once.
 type Files struct {
+	// Uncached is that of an sstfile.Series, for the files that start from now on.
+	Uncached bool
+
 	options sstable.WriterOptions
 	newPath func() (vfs.FS, string)
 
@@ -124,6 +127,7 @@ func endLast(files []*file) {
 func (f *Files) start() *file {
 	sections := make(chan section, min(f.backlogSize, largestFile)/smallestCharge)
 	w := &file{series: sstfile.NewSeries(f.options, f.newPath), sections: sections}
+	w.series.Uncached = f.Uncached
 	f.writing.Go(func() error { f.write(w, sections); return nil })
 	return w
 }

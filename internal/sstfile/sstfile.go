@@ -3,7 +3,6 @@
 package sstfile
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -15,6 +14,9 @@ import (
 
 // A Series is files that hold one rising sequence of keys. It serves one goroutine.
 type Series struct {
+	// Uncached sends large files to the disk past the page cache, where the system can. That suits those that are not read soon.
+	Uncached bool
+
 	options sstable.WriterOptions
 	newPath func() (vfs.FS, string)
 
@@ -64,7 +66,7 @@ func (s *Series) open() error {
 	}
 	// Writing back as the file grows leaves little for its last sync.
 	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 2 << 20})
-	s.file = &writable{file: file, out: bufio.NewWriterSize(file, 256<<10)}
+	s.file = &writable{file: file, uncached: s.Uncached}
 	s.writer = sstable.NewWriter(s.file, s.options)
 	return nil
 }
@@ -105,25 +107,3 @@ func (s *Series) Remove() (err error) {
 	s.paths = nil
 	return err
 }
-
-// A writable is Pebble's own with a larger buffer, and no sync for a file that is about to be removed.
-type writable struct {
-	file     vfs.File
-	out      *bufio.Writer
-	unwanted bool
-}
-
-func (w *writable) Write(p []byte) error {
-	_, err := w.out.Write(p)
-	return err
-}
-
-func (w *writable) Finish() error {
-	err := w.out.Flush()
-	if err == nil && !w.unwanted {
-		err = w.file.Sync()
-	}
-	return cmp.Or(err, w.file.Close())
-}
-
-func (w *writable) Abort() { _ = w.file.Close() }

@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -55,14 +56,16 @@ func digitsInt(digits []byte) (n uint32) {
 	return n
 }
 
-func isPunctuation(c byte) bool { return c > ' ' && c < 0x7f && !isDigit(c) && (c|0x20)-'a' >= 26 }
+func isPunctuation(c byte) bool {
+	return c > ' ' && c < 0x7f && !ascii.IsDigit(c) && (c|0x20)-'a' >= 26
+}
 
 // scanMoment reads MySQL's forms of a date with an optional time. It refuses a
 // year of two digits, which could as well be a day.
 func scanMoment(text []byte, scale int) (m moment, _ *fault) {
 	var parts [6]uint32
 	count := 1
-	digits, rest := leadingDigits(trimSpace(text))
+	digits, rest := ascii.CutDigits(trimSpace(text))
 	switch len(digits) {
 	case 8, 14:
 		for ; 2+2*count < len(digits); count++ {
@@ -70,7 +73,7 @@ func scanMoment(text []byte, scale int) (m moment, _ *fault) {
 		}
 	case 4:
 	default:
-		if year, rest := leadingDigits(bytes.TrimPrefix(trimSpace(text), []byte("-"))); len(year) >= 4 && bytes.HasPrefix(rest, []byte("-")) {
+		if year, rest := ascii.CutDigits(bytes.TrimPrefix(trimSpace(text), []byte("-"))); len(year) >= 4 && bytes.HasPrefix(rest, []byte("-")) {
 			return m, farYear
 		}
 		return m, notDate
@@ -84,7 +87,7 @@ func scanMoment(text []byte, scale int) (m moment, _ *fault) {
 		} else if count != 3 && isPunctuation(rest[0]) {
 			rest = rest[1:]
 		}
-		if digits, rest = leadingDigits(rest); len(digits) == 0 || len(digits) > 2 {
+		if digits, rest = ascii.CutDigits(rest); len(digits) == 0 || len(digits) > 2 {
 			return m, notDate
 		}
 		parts[count] = digitsInt(digits)
@@ -111,7 +114,7 @@ func (m *moment) scanOffset(text []byte) bool {
 		return true
 	}
 	negative, unsigned := cutSign(text)
-	digits, rest := leadingDigits(bytes.Replace(unsigned, []byte(":"), nil, 1))
+	digits, rest := ascii.CutDigits(bytes.Replace(unsigned, []byte(":"), nil, 1))
 	if len(unsigned) == len(text) || len(rest) > 0 || len(digits) != 2 && len(digits) != 4 {
 		return false
 	}
@@ -127,7 +130,7 @@ func scanFraction(text []byte, scale int) (micros int64, rest []byte) {
 	if len(text) == 0 || text[0] != '.' {
 		return 0, text
 	}
-	digits, rest := leadingDigits(text[1:])
+	digits, rest := ascii.CutDigits(text[1:])
 	kept := min(len(digits), 6)
 	micros = int64(digitsInt(digits[:kept])) * int64(pow10(6-kept))
 	// MySQL rounds to microseconds first, and then to the column.

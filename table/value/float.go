@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
@@ -138,7 +139,7 @@ func shortDouble(text []byte) (v float64, ok bool) {
 	places := 0
 	for i, c := range text {
 		switch {
-		case isDigit(c):
+		case ascii.IsDigit(c):
 			digits = digits*10 + int64(c-'0')
 		case c == '.' && places == 0 && i < len(text)-1:
 			places = len(text) - 1 - i

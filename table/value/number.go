@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -18,16 +19,6 @@ type numeral struct {
 	negative        bool
 	whole, fraction []byte
 	exponent        int
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-func leadingDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
 }
 
 func trimSpace(text []byte) []byte {
@@ -50,16 +41,16 @@ func cutSign(text []byte) (negative bool, rest []byte) {
 
 func (n *numeral) scan(text []byte) *fault {
 	n.negative, text = cutSign(trimSpace(text))
-	n.whole, text = leadingDigits(text)
+	n.whole, text = ascii.CutDigits(text)
 	if len(text) > 0 && text[0] == '.' {
-		n.fraction, text = leadingDigits(text[1:])
+		n.fraction, text = ascii.CutDigits(text[1:])
 	}
 	if len(n.whole)+len(n.fraction) == 0 {
 		return notNumber
 	}
 	if len(text) > 0 && text[0]|0x20 == 'e' {
 		negative, rest := cutSign(text[1:])
-		digits, rest := leadingDigits(rest)
+		digits, rest := ascii.CutDigits(rest)
 		for _, c := range digits {
 			n.exponent = min(n.exponent*10+int(c-'0'), 1<<27)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/internal/column"
 	"github.com/directload/directload/internal/simd"
 	"github.com/directload/directload/loaderr"
@@ -234,17 +235,17 @@ func (c duration) parse(dst, text []byte, _ *Options) ([]byte, *fault) {
 	negative, rest := cutSign(trimSpace(text))
 	var days uint32
 	var parts [3]uint32
-	digits, rest := leadingDigits(rest)
+	digits, rest := ascii.CutDigits(rest)
 	withDays := len(rest) > 0 && rest[0] == ' ' && len(digits) > 0 && len(digits) <= 2
 	if withDays {
 		days = digitsInt(digits)
-		digits, rest = leadingDigits(rest[1:])
+		digits, rest = ascii.CutDigits(rest[1:])
 	}
 	ok := len(digits) > 0 && len(digits) <= 7
 	parts[0] = digitsInt(digits)
 	count := 1
 	for ; count < len(parts) && len(rest) > 0 && rest[0] == ':'; count++ {
-		digits, rest = leadingDigits(rest[1:])
+		digits, rest = ascii.CutDigits(rest[1:])
 		parts[count], ok = digitsInt(digits), ok && len(digits) > 0 && len(digits) <= 2
 	}
 	if count == 1 && !withDays {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/loaderr"
 	"github.com/directload/directload/table/value"
 )
@@ -74,7 +75,7 @@ func (e *Evidence) Add(text []byte) {
 			return
 		}
 	}
-	if len(text) < len("1/1/2000") || text[4] == '-' && isDigit(text[1]) && isDigit(text[2]) {
+	if len(text) < len("1/1/2000") || text[4] == '-' && ascii.IsDigit(text[1]) && ascii.IsDigit(text[2]) {
 		return
 	}
 	if d, ok := scanDate(text); ok && d.named < 0 && d.digits[0] <= 2 && d.digits[2] == 4 {
@@ -148,16 +149,6 @@ func Trim(text []byte) []byte {
 		return text
 	}
 	return bytes.TrimFunc(text, unicode.IsSpace)
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
 }
 
 func atoi(digits []byte) (n int) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -50,7 +51,7 @@ func scanDate(text []byte) (d writtenDate, ok bool) {
 	}
 	for i := range d.parts {
 		var digits []byte
-		digits, text = cutDigits(text)
+		digits, text = ascii.CutDigits(text)
 		d.parts[i], d.digits[i] = atoi(digits), len(digits)
 		word, rest := cutLetters(text)
 		for month := time.January; len(digits) == 0 && d.named < 0 && month <= time.December; month++ {
@@ -79,7 +80,7 @@ func scanDate(text []byte) (d writtenDate, ok bool) {
 
 // uncompact puts separators in a date that starts with six or eight digits.
 func (c Convention) uncompact(text []byte) []byte {
-	digits, rest := cutDigits(text)
+	digits, rest := ascii.CutDigits(text)
 	if len(digits) == 14 {
 		digits, rest = digits[:8], []byte{' ', digits[8], digits[9], ':', digits[10], digits[11], ':', digits[12], digits[13]}
 		rest = append(rest, text[14:]...)
@@ -156,7 +157,7 @@ func (c Convention) noSuchDay(d writtenDate) *loaderr.Error {
 }
 
 func notDate(text []byte) *loaderr.Error {
-	if digits, rest := cutDigits(text); len(digits) == 5 && (len(rest) == 0 || rest[0] == '.' || rest[0] == ',') {
+	if digits, rest := ascii.CutDigits(text); len(digits) == 5 && (len(rest) == 0 || rest[0] == '.' || rest[0] == ',') {
 		return loaderr.New(loaderr.BadTime, "Incorrect date: it seems to be a spreadsheet's serial number, so format the cells as dates and save again")
 	}
 	return loaderr.New(loaderr.BadTime, "Incorrect date: expected one such as 2024-01-31, 31/01/2024 or Jan 31, 2024; if this value stands for none, give it to --null")
@@ -176,7 +177,7 @@ func (m *Moment) appendClock(text []byte) bool {
 	var parts [3]int
 	count := 0
 	for more := true; more && count < len(parts); count++ {
-		digits, rest := cutDigits(text)
+		digits, rest := ascii.CutDigits(text)
 		if len(digits) != 2 && (len(digits) != 1 || count > 0) {
 			return false
 		}
@@ -186,7 +187,7 @@ func (m *Moment) appendClock(text []byte) bool {
 	}
 	var fraction []byte
 	if count == 3 && len(text) > 0 && (text[0] == '.' || text[0] == ',') {
-		fraction, text = cutDigits(text[1:])
+		fraction, text = ascii.CutDigits(text[1:])
 	}
 	text = Trim(text)
 	if word, rest := cutLetters(text); len(word) == 2 && word[1]|0x20 == 'm' && (word[0]|0x20 == 'a' || word[0]|0x20 == 'p') && parts[0] >= 1 && parts[0] <= 12 {

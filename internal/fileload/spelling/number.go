@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
+	"github.com/directload/directload/internal/ascii"
 	"github.com/directload/directload/loaderr"
 )
 
@@ -40,13 +41,13 @@ func readNumber(dst, text []byte, mark byte) (n Number, ok bool) {
 	zeros := len(dst) - len(bytes.TrimRight(dst, "0"))
 	if len(text) > 0 && text[0] == mark {
 		var fraction []byte
-		fraction, text = cutDigits(text[1:])
+		fraction, text = ascii.CutDigits(text[1:])
 		dst, n.Scale = append(append(dst, '.'), fraction...), len(fraction)
 		n.Places, n.Odd = len(bytes.TrimRight(fraction, "0")), n.Scale == 0
 	}
 	if n.Exponent = len(text) > 1 && text[0]|0x20 == 'e'; n.Exponent {
 		unsigned := bytes.TrimPrefix(bytes.TrimPrefix(text[1:], []byte("+")), []byte("-"))
-		digits, rest := cutDigits(unsigned)
+		digits, rest := ascii.CutDigits(unsigned)
 		if len(digits) == 0 || len(rest) > 0 {
 			return n, false
 		}
@@ -87,7 +88,7 @@ func (n *Number) cutSign(text []byte) (rest []byte, negative bool) {
 
 // cutWhole appends the digits before the mark. They may be in groups of three, or as in India of two before the last three.
 func (n *Number) cutWhole(dst, text []byte, mark byte) (_, rest []byte, ok bool) {
-	first, rest := cutDigits(text)
+	first, rest := ascii.CutDigits(text)
 	if dst = append(dst, first...); len(rest) == 0 || rest[0] == mark {
 		return dst, rest, true
 	}
@@ -98,7 +99,7 @@ func (n *Number) cutWhole(dst, text []byte, mark byte) (_, rest []byte, ok bool)
 		ok, n.Odd = len(first) > 0 && len(first) <= 3 && first[0] != '0', n.Odd || i < 2
 		for size := 0; ok && bytes.HasPrefix(rest, []byte(group)); {
 			var digits []byte
-			digits, rest = cutDigits(rest[len(group):])
+			digits, rest = ascii.CutDigits(rest[len(group):])
 			indian := len(digits) == 2 && size != 3 && group == "," && len(first) <= 2 && bytes.HasPrefix(rest, []byte(group))
 			dst, size, ok = append(dst, digits...), len(digits), len(digits) == 3 || indian
 		}
@@ -163,7 +164,7 @@ func significant(dst, plain []byte) []byte {
 	for _, c := range plain {
 		if c|0x20 == 'e' {
 			break
-		} else if isDigit(c) {
+		} else if ascii.IsDigit(c) {
 			dst = append(dst, c)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/directload/directload/internal/ascii"
 )
 
 // The types of token. The grammar matches keywords by value alone, so the value
@@ -133,7 +135,7 @@ func (s *scanner) skipBlanks() error {
 
 func (s *scanner) skipComment(body string) error {
 	if code, ok := strings.CutPrefix(body, "!"); ok {
-		digits := code[:span(code, isDigit)]
+		digits := code[:span(code, ascii.IsDigit)]
 		if len(digits) < 5 {
 			digits = ""
 		}
@@ -169,7 +171,7 @@ func (s *scanner) token() (lexer.TokenType, string, error) {
 		return s.variable()
 	case len(rest) > 1 && rest[1] == '\'' && strings.IndexByte("xXbBnN", c) >= 0:
 		return s.prefixedString()
-	case isDigit(c) && !s.afterDot, c == '.' && !s.afterName && len(rest) > 1 && isDigit(rest[1]):
+	case ascii.IsDigit(c) && !s.afterDot, c == '.' && !s.afterName && len(rest) > 1 && ascii.IsDigit(rest[1]):
 		if n := numberLength(rest); n == len(rest) || !isWordByte(rest[n]) || strings.Contains(rest[:n], ".") {
 			return numberToken, s.take(n), nil
 		}
@@ -322,16 +324,16 @@ func unescape(text string) string {
 }
 
 func numberLength(text string) int {
-	n := span(text, isDigit)
+	n := span(text, ascii.IsDigit)
 	if n < len(text) && text[n] == '.' {
-		n += 1 + span(text[n+1:], isDigit)
+		n += 1 + span(text[n+1:], ascii.IsDigit)
 	}
 	if n+1 < len(text) && text[n]|0x20 == 'e' {
 		digitsAt := n + 1
 		if text[digitsAt] == '+' || text[digitsAt] == '-' {
 			digitsAt++
 		}
-		if digits := span(text[digitsAt:], isDigit); digits > 0 {
+		if digits := span(text[digitsAt:], ascii.IsDigit); digits > 0 {
 			n = digitsAt + digits
 		}
 	}
@@ -346,10 +348,8 @@ func span(text string, belongs func(byte) bool) (n int) {
 	return n
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
 func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
 
 func isWordByte(c byte) bool {
-	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '$' || c >= 0x80
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || ascii.IsDigit(c) || c == '_' || c == '$' || c >= 0x80
 }
