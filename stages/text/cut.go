@@ -174,8 +174,12 @@ func (c *cutter) scanFromStart(data []byte, in *pipeline.Split, h *handover) *lo
 	}
 	for more := true; more; more = h.skip > 0 {
 		whole := c.row()
+		line := c.firstLine + int64(c.line)
+		if whole {
+			line = c.firstLine + int64(c.last.line)
+		}
 		if !whole && len(data)-c.at > value.MaxRowSize+c.undecided() || whole && c.last.end-c.last.start > value.MaxRowSize {
-			return rowTooLong(c.syntax, data[from:])
+			return onLine(line, rowTooLong(c.syntax, data[from:]))
 		}
 		if !whole {
 			return nil
@@ -187,7 +191,7 @@ func (c *cutter) scanFromStart(data []byte, in *pipeline.Split, h *handover) *lo
 		}
 		if h.skip > 0 && c.last.ending != unclosed {
 			if hint := lineEndHint(c.syntax, data[c.last.start:c.at]); hint != "" && c.last.ending == inputEnd {
-				return loaderr.New(loaderr.TooManyFields, "The line to skip is all the rest of the file%s", hint)
+				return onLine(line, loaderr.New(loaderr.TooManyFields, "The line to skip is all the rest of the file%s", hint))
 			}
 			h.skip--
 			c.dropRows()
@@ -195,4 +199,9 @@ func (c *cutter) scanFromStart(data []byte, in *pipeline.Split, h *handover) *lo
 	}
 	c.scanAll()
 	return nil
+}
+
+func onLine(line int64, err *loaderr.Error) *loaderr.Error {
+	err.Line = line
+	return err
 }

@@ -68,9 +68,7 @@ func (d *decoder) decode(ctx context.Context, in *pipeline.Split, out *pipeline.
 		if w.use(l.syntax); split != in {
 			w.starts = w.starts[:0]
 		}
-		if fatal = w.settle(split, &d.handover, l.skipped()); fatal != nil {
-			fatal.Line = w.firstLine
-		} else if in.Part != nil && in.Closes {
+		if fatal = w.settle(split, &d.handover, l.skipped()); fatal == nil && in.Part != nil && in.Closes {
 			d.handover.closePart(in.Part, in.Last)
 		}
 		return nil

@@ -229,3 +229,12 @@ func TestSkippingAHeaderNeverSwallowsTheFile(t *testing.T) {
 		}
 	}
 }
+
+func TestASkippedLineIsRefusedOnItsOwnLine(t *testing.T) {
+	f := text.Format{FieldTerminator: ",", LineTerminator: "\n", SkipLines: 2}
+	for _, chunkSize := range []int{1, 9, 100} {
+		if _, bad := scanned(t, f, 2, "title\na,b\r1,2\r3,4\r", chunkSize, 2); !slices.Equal(bad, []string{"2 1262", "fatal"}) {
+			t.Errorf("chunks of %d: got %q", chunkSize, bad)
+		}
+	}
+}

@@ -29,9 +29,9 @@ type scanner struct {
 	bareRun int
 	// last describes the row that the general code scanned last.
 	last struct {
-		start, end int
-		ending     ending
-		withCR     bool
+		start, end, line int
+		ending           ending
+		withCR           bool
 	}
 	// pause is where that row stopped, if it did not end. With resuming set, the next row goes on from there.
 	pause    pause
@@ -134,7 +134,7 @@ func (s *scanner) row() bool {
 		}
 		s.last.end = int(f.End)
 	}
-	s.last.start, s.last.ending = before.at, end
+	s.last.start, s.last.line, s.last.ending = before.at, before.line, end
 	switch {
 	case end == unknownEnd:
 		s.pause.inRow, s.pause.fields, s.pause.line, s.pause.escaped = true, count-1, s.line, s.escaped[escapedBefore:]
