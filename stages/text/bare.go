@@ -11,12 +11,14 @@ const (
 	fewestBareRows = 4
 	// marksAtOnce, and their text, stay in the first-level cache.
 	marksAtOnce = 2048
+	// fewestAtOnce rows are taken even so, since each column of a wide table is written to a place of its own.
+	fewestAtOnce = 128
 )
 
 // bareRows scans, a column at a time, the rows after a bare row that are like it: each has perRow marks, all terminators.
 func (s *scanner) bareRows(marks []uint32, perRow int) {
 	for {
-		wanted := min(s.bareRun, max(marksAtOnce/perRow, 16), (len(marks)-s.mark)/perRow)
+		wanted := min(s.bareRun, max(marksAtOnce/perRow, fewestAtOnce), (len(marks)-s.mark)/perRow)
 		if wanted == 0 {
 			return
 		}
